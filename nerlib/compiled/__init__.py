@@ -1,0 +1,1 @@
+"""What every numba kernel builds on: the decorators, the disk cache and vector operations."""

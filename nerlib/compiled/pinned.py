@@ -1,0 +1,32 @@
+"""Tables that are handed to numba once, instead of at every call."""
+
+from typing import Any, Generic, TypeVar
+
+from numba import types
+from numba.experimental import structref
+
+from nerlib.compiled.kernels import kernel
+
+Tables = TypeVar("Tables")
+
+
+class Pinned(structref.StructRefProxy, Generic[Tables]):
+    """A NamedTuple of arrays that a kernel reads as `.tables`. Passing the tuple itself costs a microsecond an array.
+
+    It cannot be pickled, and `.tables` exists only inside kernels.
+    """
+
+    tables: Tables
+
+
+@structref.register
+class _PinnedType(types.StructRef):
+    pass
+
+
+structref.define_proxy(Pinned, _PinnedType, ["tables"])
+
+
+@kernel
+def pin(tables: Any) -> Pinned[Any]:
+    return Pinned(tables)

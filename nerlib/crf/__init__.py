@@ -1,0 +1,1 @@
+"""The lattice of a linear-chain CRF, and the scores that fill it."""

@@ -1,0 +1,1 @@
+"""From text to feature ids: columns, templates and the feature index."""

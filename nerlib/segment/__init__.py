@@ -1,0 +1,1 @@
+"""jieba's segmenter and POS tagger, compiled."""

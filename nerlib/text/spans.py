@@ -1,0 +1,46 @@
+"""Typed stretches of a batch of texts, and their form in Arrow."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nerlib.text.codepoints import Texts, substrings
+
+
+class Spans(NamedTuple):
+    """Non-empty stretches `codes[start:end]` of a `Texts`, in order, none overlapping another or leaving its text."""
+
+    starts: np.ndarray  # int64
+    ends: np.ndarray  # int64
+    types: np.ndarray  # int32, into a list of names that the owner keeps
+
+    def take(self, chosen: np.ndarray) -> "Spans":
+        return Spans(self.starts[chosen], self.ends[chosen], self.types[chosen])
+
+
+NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
+
+
+def spans_to_arrow(
+    texts: Texts,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    struct: pa.StructType,
+    fields: dict[str, pa.Array],
+    nulls: pa.Array | None,
+) -> pa.ListArray:
+    """A list of `struct` for each text: `start` and `end` from the text's own beginning, `text`, and `fields`.
+
+    A text for which `nulls` is true gets null.
+    """
+    first_spans = np.searchsorted(starts, texts.bounds)
+    origins = np.repeat(texts.bounds[:-1], np.diff(first_spans))
+    columns = {
+        "start": pa.array((starts - origins).astype(np.int32)),
+        "end": pa.array((ends - origins).astype(np.int32)),
+        "text": substrings(texts.codes, starts, ends).cast(pa.string()),
+        **fields,
+    }
+    values = pa.StructArray.from_arrays([columns[field.name] for field in struct], fields=list(struct))
+    return pa.ListArray.from_arrays(pa.array(first_spans.astype(np.int32)), values, mask=nulls)

@@ -1,0 +1,1 @@
+"""What users run: Beam transforms and jobs, queries, and the command line."""

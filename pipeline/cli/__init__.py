@@ -1,0 +1,36 @@
+"""The `nerlib` command. Each subcommand is the `command` of a module here, which imports numba and Beam late."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from nerlib.errors import NerlibError
+
+_COMMANDS = ("tag", "show", "query", "report", "train", "eval", "inspect", "crf_learn", "crf_test")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly, as `nerlib show | head` should.
+        except NerlibError as error:
+            raise click.ClickException(str(error)) from error
+        except OSError as error:
+            raise click.ClickException(
+                f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            ) from error
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})
+@click.version_option(package_name="nerlib")
+def main() -> None:
+    """Find people, places, organisations, dates and amounts in Chinese text."""
