@@ -1,0 +1,63 @@
+"""From bytes to text, in the encodings that Chinese files come in."""
+
+import codecs
+from os import PathLike
+
+import pyarrow as pa
+
+from nerlib.errors import NerlibError
+
+# Left to choose among all that it knows, chardet takes a damaged Chinese file for Cyrillic.
+_CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs")
+_ASCII = bytes(range(1, 128))
+
+
+def detect_encoding(sample: bytes) -> str:
+    """The Python codec for a file that starts with `sample`. UTF-8, if nothing fits."""
+    import chardet
+
+    # chardet weighs only the first kilobytes, so begin where the ASCII ends, at an even offset for UTF-16's sake.
+    start = (len(sample) - len(sample.lstrip(_ASCII))) & ~1
+    found = chardet.detect(
+        sample[start:] or sample, include_encodings=_CANDIDATES, no_match_encoding="utf-8", compat_names=False
+    )
+    return found["encoding"] or "utf-8"
+
+
+def codec_name(encoding: str) -> str:
+    """Python's own name for an encoding that a user typed."""
+    try:
+        b"\n".decode(encoding, "ignore")
+    except LookupError:
+        raise NerlibError(f"unknown encoding {encoding!r}; try utf-8, gb18030, big5hkscs or utf-16") from None
+    return codecs.lookup(encoding).name
+
+
+def other_encodings(encoding: str) -> str:
+    """What to suggest when `encoding` does not fit."""
+    return " or ".join([name for name in ("utf-8", "gb18030", "big5hkscs") if not encoding.startswith(name)][:2])
+
+
+def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
+    """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are."""
+    try:
+        # Python opens the file, as Arrow cannot open a pipe.
+        with open(path, "rb") as file, pa.input_stream(file, compression=compression_of(str(path))) as stream:
+            data = b"".join(iter(lambda: stream.read(1 << 24), b""))
+    except OSError as error:
+        problem = error.strerror or f"{error}; it is cut short or damaged, so copy it again"
+        raise NerlibError(f"{path}: {problem}") from None
+    encoding = codec_name(encoding) if encoding else detect_encoding(data)
+    try:
+        return data.decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
+        raise NerlibError(
+            f"{path}, line {line}: not valid {encoding}; mend that line, or save the file as UTF-8 "
+            f"if it is in another encoding, such as {other_encodings(encoding)}"
+        ) from None
+
+
+def compression_of(path: str) -> str | None:
+    """Arrow's name for the compression that a file's extension stands for."""
+    return {"gz": "gzip", "bz2": "bz2", "zst": "zstd", "zstd": "zstd"}.get(path.rpartition(".")[2].lower())
