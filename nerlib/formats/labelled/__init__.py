@@ -1,0 +1,88 @@
+"""Labelled data as it comes, recognised by its content."""
+
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import pyarrow as pa
+
+from nerlib.dataset import Dataset
+from nerlib.errors import NerlibError
+from nerlib.formats.encoding import read_text
+from nerlib.formats.labelled.mend import mend
+from nerlib.formats.labelled.records import is_json, json_to_dataset, records_to_dataset
+from nerlib.formats.labelled.rows import rows_to_dataset
+from nerlib.formats.labelled.segmented import is_words_with_pos, words_to_dataset
+from nerlib.formats.labelled.tables import is_parquet, parquet_to_dataset, table_to_dataset
+
+Location: TypeAlias = str | os.PathLike[str]
+Data: TypeAlias = Location | Dataset | pa.Table | Iterable[Location | Dataset | pa.Table] | Iterable[Mapping[str, Any]]
+
+
+def read_labelled(
+    path: Location,
+    *,
+    rename: Mapping[str, str] | None = None,
+    min_confidence: float = 0.0,
+    encoding: str | None = None,
+    token_column: int | None = None,
+    label_column: int | None = None,
+    segmented: bool = False,
+) -> Dataset:
+    """Read a local column file, JSON file, Parquet file, folder of Parquet files, or segmented text.
+
+    `rename` maps types to new names, or to `O` to drop them. Columns count from 0, or from -1 at the end.
+    """
+    source = os.fspath(path)
+    if not os.path.exists(source):
+        raise NerlibError(f"{source}: no such file or folder; check the path")
+    if is_parquet(Path(source)):
+        dataset = parquet_to_dataset(source)
+    else:
+        text = read_text(source, encoding)
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        if is_json(text):
+            dataset = json_to_dataset(text, source)
+        elif segmented or is_words_with_pos(text):
+            dataset = words_to_dataset(text, source)
+        else:
+            dataset = rows_to_dataset(text, source, token_column, label_column)
+    return _confident([mend(dataset, rename or {})], min_confidence)[0]
+
+
+def to_datasets(
+    data: Data, *, rename: Mapping[str, str] | None = None, min_confidence: float = 0.0, **options: Any
+) -> list[Dataset]:
+    """A dataset for each path or Arrow table in `data`, or one for all of its `{"text", "entities"}` dicts.
+
+    The options are those of `read_labelled`. `min_confidence` leaves gold data beside model-labelled data alone.
+    """
+    single = isinstance(data, str | bytes | pa.Table | Mapping) or not isinstance(data, Iterable)
+    items: list[Any] = [data] if single else list(data)  # type: ignore[arg-type]
+    if not items:
+        raise NerlibError("no labelled data was given; pass a path, an Arrow table, or dicts with text and entities")
+
+    def convert(item: Any) -> Dataset:
+        if isinstance(item, str | os.PathLike):
+            return read_labelled(item, rename=rename, **options)
+        if isinstance(item, pa.Table):
+            item = table_to_dataset(item, "the table", lambda row: f"the table, row {row}")
+        if isinstance(item, Dataset):
+            return mend(item, rename or {})
+        raise NerlibError(f"expected a path, an Arrow table or dicts with text and entities, not {type(item).__name__}")
+
+    if isinstance(items[0], Mapping):
+        items = [records_to_dataset(items, "the records", lambda row: f"record {row}")]
+    return _confident([convert(item) for item in items], min_confidence)
+
+
+def _confident(datasets: list[Dataset], minimum: float) -> list[Dataset]:
+    sources = ", ".join(dataset.source for dataset in datasets)
+    if minimum > 0 and all(dataset.confidence is None for dataset in datasets):
+        raise NerlibError(f"{sources}: no `confidence` column; tag with --scores, or leave out --min-confidence")
+    datasets = [dataset.confident(minimum) for dataset in datasets]
+    if not any(datasets):
+        raise NerlibError(f"{sources}: no text has a confidence of {minimum:g} or more; lower --min-confidence")
+    return datasets

@@ -1,0 +1,140 @@
+"""Annotated documents in Arrow and Parquet: `text`, `entities`, and perhaps `unknown` and `confidence`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nerlib.dataset import Dataset
+from nerlib.errors import NerlibError
+from nerlib.schema import NUMERIC_TYPES
+from nerlib.text.codepoints import Texts, decode, substrings
+from nerlib.text.ranges import bounds_of
+from nerlib.text.spans import NO_SPANS, Spans
+
+Place: TypeAlias = Callable[[int], str]  # Names a row for an error message.
+
+_SPANS = pa.large_list(
+    pa.struct([("start", pa.int64()), ("end", pa.int64()), ("type", pa.large_string()), ("text", pa.large_string())])
+)
+COLUMNS = {"text": pa.large_string(), "entities": _SPANS, "unknown": _SPANS, "confidence": pa.float32()}
+
+
+def is_parquet(path: Path) -> bool:
+    if not path.is_file():  # Looking into a pipe would use it up.
+        return path.is_dir()
+    with path.open("rb") as file:
+        return file.read(4) == b"PAR1"
+
+
+def is_tagger_output(fields: object) -> bool:
+    return all(name in fields for name in ("source", "offset"))  # type: ignore[operator]
+
+
+def parquet_to_dataset(source: str) -> Dataset:
+    """Read a Parquet file, or all those of a folder."""
+    import pyarrow.parquet as pq
+
+    path = Path(source)
+    files = sorted(path.glob("[!_.]*.parquet")) if path.is_dir() else [path]
+    if not files:
+        raise NerlibError(f"{source}: a folder with no Parquet files; name the labelled files themselves")
+    tables, tagged = [], True
+    for file in files:
+        try:
+            with pq.ParquetFile(file) as parquet:
+                names = parquet.schema_arrow.names
+                _require_columns(names, str(file))
+                tables.append(_standardise(parquet.read([name for name in COLUMNS if name in names]), str(file)))
+        except (pa.ArrowException, OSError, UnicodeError) as error:
+            raise NerlibError(f"{file}: unreadable Parquet ({_one_line(error)}); copy or write it again") from None
+        tagged &= is_tagger_output(names)
+    bounds = bounds_of(np.array([len(table) for table in tables]))
+
+    def place(row: int) -> str:
+        part = int(np.searchsorted(bounds, row, "right")) - 1
+        return f"{files[part]}, row {row - bounds[part]}"
+
+    return documents_to_dataset(pa.concat_tables(tables, promote_options="default"), source, place, tagged)
+
+
+def table_to_dataset(table: pa.Table, source: str, place: Place) -> Dataset:
+    _require_columns(table.column_names, source)
+    return documents_to_dataset(_standardise(table, source), source, place, is_tagger_output(table.column_names))
+
+
+def documents_to_dataset(table: pa.Table, source: str, place: Place, tagged: bool) -> Dataset:
+    """Convert a table with the types of `COLUMNS`. If `nerlib tag` wrote it, what its rules found is left out."""
+    texts = decode(table["text"].combine_chunks())
+    starts, ends, rows, names = _flatten(table["entities"], texts, place)
+    names = pc.utf8_trim_whitespace(names.fill_null(""))
+    if (untyped := pc.index(names, "").as_py()) >= 0:
+        raise NerlibError(f"{place(rows[untyped])}: an entity has no type; give each a start, an end and a type")
+    encoded = pc.dictionary_encode(names)
+    entities, types = Spans(starts, ends, encoded.indices.to_numpy()), encoded.dictionary.to_pylist()
+
+    notes = []
+    if tagged and (rule_made := [name for name in types if name in NUMERIC_TYPES]):
+        types = ["O" if name in rule_made else name for name in types]
+        notes.append(f"rule-made types left out: {', '.join(sorted(rule_made))}")
+    unknown, confidence = NO_SPANS, None
+    if "unknown" in table.column_names:
+        starts, ends, _, _ = _flatten(table["unknown"], texts, place)
+        unknown = Spans(starts, ends, np.zeros(len(starts), np.int32))
+    if "confidence" in table.column_names and table["confidence"].null_count < len(table):
+        confidence = table["confidence"].to_numpy()
+    return Dataset(source, texts, entities, tuple(types), unknown, confidence=confidence, notes=tuple(notes))
+
+
+def _require_columns(names: list[str], source: str) -> None:
+    for name in ("text", "entities"):
+        if names.count(name) != 1:
+            raise NerlibError(f"{source}: needs one `{name}` column, and has {names}; add or rename one")
+
+
+def _standardise(table: pa.Table, source: str) -> pa.Table:
+    columns = {}
+    for name, wanted in COLUMNS.items():
+        if name in table.column_names:
+            try:
+                table[name].validate(full=True)
+                columns[name] = table[name].cast(wanted)
+            except pa.ArrowException as error:
+                expected = "lists of {start, end, type}" if wanted == _SPANS else f"{wanted} values"
+                raise NerlibError(f"{source}: column `{name}` must hold {expected} ({_one_line(error)})") from None
+    return pa.table(columns)
+
+
+def _flatten(
+    column: pa.ChunkedArray, texts: Texts, place: Place
+) -> tuple[np.ndarray, np.ndarray, np.ndarray, pa.LargeStringArray]:
+    """The checked starts and ends in `texts.codes` of all the spans in a column, their rows, and their types."""
+    lists = column.combine_chunks()
+    rows = np.repeat(np.arange(len(lists)), lists.value_lengths().fill_null(0).to_numpy())
+    starts, ends, types, written = lists.flatten().flatten()
+    if starts.null_count or ends.null_count:
+        span = pc.index(pc.or_(starts.is_null(), ends.is_null()), True).as_py()
+        raise NerlibError(f"{place(rows[span])}: a span has no `start` or no `end`; give it both")
+    starts, ends = starts.to_numpy(), ends.to_numpy()
+    origins, lengths = texts.bounds[rows], np.diff(texts.bounds)[rows]
+
+    def refuse(span: int, fault: str) -> NerlibError:
+        return NerlibError(
+            f"{place(rows[span])}: the span [{starts[span]}, {ends[span]}) {fault}; "
+            "offsets count characters from 0, and the end is exclusive"
+        )
+
+    if len(outside := np.flatnonzero((starts < 0) | (ends <= starts) | (ends > lengths))):
+        raise refuse(outside[0], f"is empty or outside its text of {lengths[outside[0]]} characters")
+    if written.null_count < len(written):
+        found = substrings(texts.codes, origins + starts, origins + ends)
+        if (span := pc.index(pc.equal(found, written), False).as_py()) >= 0:
+            raise refuse(span, f"holds {found[span].as_py()[:40]!r}, not {written[span].as_py()[:40]!r}")
+    return origins + starts, origins + ends, rows, types
+
+
+def _one_line(error: Exception) -> str:
+    return " ".join(str(error).split())
