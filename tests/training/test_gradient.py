@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+from nerlib.crf.encoded import Encoded, Features, build_lattice, flatten, no_features, table_rows
+from nerlib.crf.forward_backward import posteriors
+from nerlib.crf.lattice import make_mask
+from nerlib.training.gradient import Shard, add_gradient
+
+POSITIONS = 9
+
+
+def random_problem(labels, pairs, partial):
+    random = np.random.default_rng(labels)
+
+    def features(rows):
+        offsets = np.cumsum([0, *random.integers(0, 4, POSITIONS)])
+        return Features(offsets, random.choice(rows, offsets[-1]).astype(np.uint32), random.normal(size=offsets[-1]))
+
+    singles = features(labels + np.arange(4))
+    steps = features([labels + 4, 2 * labels + 4]) if pairs else no_features(POSITIONS)
+    gold = random.integers(0, labels, POSITIONS).astype(np.int32)
+    choices = np.array([np.ones(labels, bool), np.arange(labels) != 1])
+    if partial:
+        gold[[1, 5, 6]] = ~0, ~1, ~0
+    shard = Shard(Encoded(np.array([0, 4, 4, 5, 9]), singles, steps), gold, choices, np.array([1, 1, 0.5, 2]))
+    return shard, flatten(random.normal(size=(3 * labels + 4, labels)), float), make_mask(labels, float)
+
+
+@pytest.mark.parametrize("labels", [2, 9])
+@pytest.mark.parametrize("pairs", [False, True])
+@pytest.mark.parametrize("partial", [False, True])
+def test_gradient_matches_finite_differences(labels, pairs, partial):
+    shard, weights, mask = random_problem(labels, pairs, partial)
+    gradient, ignored = np.zeros_like(weights), np.zeros_like(weights)
+    add_gradient(shard, weights, mask, gradient)
+    nudges = np.eye(len(weights)) * 1e-6
+    slopes = [
+        add_gradient(shard, weights + nudge, mask, ignored) - add_gradient(shard, weights - nudge, mask, ignored)
+        for nudge in nudges
+    ]
+    assert table_rows(gradient, labels).any()
+    assert gradient == pytest.approx(np.array(slopes) / 2e-6, abs=1e-6)
+
+
+@pytest.mark.parametrize("partial", [False, True])
+def test_loss_is_minus_the_log_probability_of_the_allowed_paths(partial):
+    shard, weights, mask = random_problem(3, True, partial)
+    lattice = build_lattice(shard.encoded, weights, mask)
+    everything = posteriors(lattice).log_totals
+    for position, label in enumerate(shard.labels):
+        allowed = shard.choices[~label] if label < 0 else np.arange(3) == label
+        lattice.emissions[position, :3][~allowed] = -np.inf
+    expected = (everything - posteriors(lattice).log_totals) @ shard.weights
+    assert add_gradient(shard, weights, mask, np.zeros_like(weights)) == pytest.approx(expected)
