@@ -1,0 +1,1 @@
+"""Measurements, one script a topic: `python -m benchmarks.NAME --data FOLDER`."""

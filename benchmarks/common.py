@@ -1,0 +1,83 @@
+"""What the benchmarks share: options, corpora, clocks and tables."""
+
+import argparse
+import gzip
+import os
+import random
+import subprocess
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import pyarrow.parquet as pq
+
+
+def parser(description: str | None) -> argparse.ArgumentParser:
+    """A parser with `--data` and `--quick`, to which a script may add."""
+    options = argparse.ArgumentParser(description=description)
+    options.add_argument("--data", type=Path, required=True, help="the folder that holds news/ and silver/")
+    options.add_argument("--quick", action="store_true", help="run on small samples")
+    return options
+
+
+def silver(data: Path) -> dict[str, list[str]]:
+    """The sentences of each genre."""
+    paths = sorted((data / "silver").glob("*.parquet"))
+    if not paths:
+        raise SystemExit(f"{data} has no silver/*.parquet; check --data")
+    return {path.stem: pq.read_table(path, columns=["text"])["text"].to_pylist() for path in paths}
+
+
+def news(data: Path, split: str) -> tuple[list[str], list[list[str]]]:
+    """The sentences of train, dev or test, and the BIO tags of their characters."""
+    with gzip.open(data / "news" / f"{split}.bio.gz", "rt", encoding="utf-8") as file:
+        sentences = [block.split("\n") for block in file.read().strip("\n").split("\n\n")]
+    return ["".join(row[0] for row in rows) for rows in sentences], [[row[2:] for row in rows] for rows in sentences]
+
+
+def characters(texts: Iterable[str]) -> int:
+    return sum(map(len, texts))
+
+
+def sample(texts: Sequence[str], size: int) -> list[str]:
+    """A seeded choice of texts, in their order, with about `size` characters in all."""
+    count = min(len(texts), max(1, len(texts) * size // characters(texts)))
+    return [texts[index] for index in sorted(random.Random(0).sample(range(len(texts)), count))]
+
+
+def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> float:
+    """The wall time of one call."""
+    start = time.perf_counter()
+    function(*arguments, **options)
+    return time.perf_counter() - start
+
+
+class Run(NamedTuple):
+    seconds: float
+    peak_bytes: int  # of the largest single process
+    output: str
+
+
+def run(*command: str | Path, environment: dict[str, str] | None = None) -> Run:
+    """Run a command, which must succeed. `output` has both of its streams."""
+    start = time.perf_counter()
+    variables = os.environ | (environment or {})
+    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as child:
+        output = child.stdout.read() if child.stdout else ""
+        _, status, usage = os.wait4(child.pid, 0)
+    if status:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{output}")
+    return Run(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
+
+
+def rate(per_second: float) -> str:
+    return f"{per_second / 1e6:.2f} M" if per_second >= 1e6 else f"{per_second / 1e3:.1f} k"
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Print Markdown, each row as soon as it is known."""
+    print("|", " | ".join(header), "|\n" + "|---" * len(header) + "|")
+    for row in rows:
+        print("|", " | ".join(map(str, row)), "|", flush=True)
+    print()
