@@ -2,37 +2,65 @@
 
 import argparse
 import difflib
-from collections.abc import Iterable, Sequence
-
-from apache_beam.options.pipeline_options import PipelineOptions
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from nerlib.errors import NerlibError
 
+_OPTION = re.compile(r"--?[a-zA-Z]")
 
-def unknown_arguments(arguments: Sequence[str]) -> list[str]:
-    """The arguments that Beam's Python side does not know. A known option with a bad value is refused."""
+
+class Arguments(NamedTuple):
+    beam: list[str]
+    shared_disk: bool
+
+
+def split_positionals(arguments: Sequence[str]) -> tuple[list[str], list[str]]:
+    """A command's own positional arguments, and the options for Beam with their values. They may come in any order."""
+    if not any(map(_OPTION.match, arguments)):
+        return list(arguments), []
+    _, rest = _parse(_our_parser(), arguments)
+    _, unknown = _parse(_beam_parser(), rest)
+    positionals = [each for each in unknown if not _OPTION.match(each)]
+    # By identity, since an option's value may be spelt like a positional argument.
+    return positionals, [each for each in arguments if not any(each is other for other in positionals)]
+
+
+def check_arguments(arguments: Sequence[str], *, for_engine: bool) -> Arguments:
+    """Take out `--shared-disk`, unwrap each `--engine-option`, and refuse whatever else Beam does not know."""
+    ours, beams = _our_parser(), _beam_parser()
+    chosen, rest = _parse(ours, arguments)
+    if unknown := _parse(beams, rest)[1]:
+        name = unknown[0].partition("=")[0]
+        known = [*ours._option_string_actions, *beams._option_string_actions]
+        remedy = "give one that only the engine knows as --engine-option NAME=VALUE" if for_engine else "see --help"
+        if close := difflib.get_close_matches(name, known, n=1, cutoff=0.85):
+            remedy = f"did you mean {close[0]}?"
+        raise NerlibError(f"{name} is not an option of nerlib or of Beam; {remedy}")
+    if chosen.engine_option and not for_engine:
+        raise NerlibError("--engine-option is for a cluster; give --runner too")
+    return Arguments([*rest, *(f"--{option}" for option in chosen.engine_option)], chosen.shared_disk)
+
+
+def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
+    parser.exit_on_error = False
     try:
-        return _parser().parse_known_args(arguments)[1]
+        return parser.parse_known_args(arguments)
     except argparse.ArgumentError as error:
-        raise NerlibError(f"Beam's {error}") from None
+        raise NerlibError(f"{error.argument_name}: {error.message}") from None
 
 
-def refuse_unknown(arguments: Sequence[str], engine_options: Iterable[str] = ()) -> None:
-    """Refuse any argument that is not Beam's, or one of the engine's own `--options` with its value."""
-    known = set(engine_options)
-    may_be_value = False
-    for argument in unknown_arguments(arguments):
-        name, equals, _ = argument.partition("=")
-        if name not in known and (argument.startswith("--") or not may_be_value):
-            known.update(_parser()._option_string_actions)
-            close = difflib.get_close_matches(name, known, n=1, cutoff=0.8)
-            remedy = f"did you mean {close[0]}?" if close else "see --help"
-            raise NerlibError(f"{name} is not an option of nerlib or of Beam; {remedy}")
-        may_be_value = name in known and not equals
+def _our_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
+    parser.add_argument("--shared-disk", action="store_true")
+    parser.add_argument("--engine-option", action="append", default=[])
+    return parser
 
 
-def _parser() -> argparse.ArgumentParser:
+def _beam_parser() -> argparse.ArgumentParser:
+    from apache_beam.options.pipeline_options import PipelineOptions
+
     parsers: list[argparse.ArgumentParser] = []
     PipelineOptions([]).get_all_options(add_extra_args_fn=parsers.append)
-    parsers[0].exit_on_error = False
     return parsers[0]

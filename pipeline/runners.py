@@ -3,7 +3,6 @@
 import hashlib
 import logging
 import os
-import re
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,14 +13,13 @@ from apache_beam.options.pipeline_options import PipelineOptions, TestOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
 from nerlib.errors import NerlibError
-from pipeline.beam_options import refuse_unknown
+from pipeline.beam_options import check_arguments
 from pipeline.cancelling import local_run
-from pipeline.files import write_atomically
+from pipeline.engines import engine_options, engine_pipeline, runs_python_here, without_step
+from pipeline.files import naming, write_atomically
 from pipeline.paths import is_remote
 
 _NAMES = ("DirectRunner", "FlinkRunner", "DataflowRunner", "PrismRunner", "SparkRunner", "PortableRunner")
-_SHARED_DISK = "--shared-disk"
-_STEP = re.compile(r" \[while running '.*")
 
 
 class Runner:
@@ -35,19 +33,20 @@ class Runner:
         if workers is not None and workers < 1:
             raise NerlibError(f"--workers is {workers}; give 1 or more")
         self.workers = workers or _cores()
-        self._arguments = [each for each in beam_arguments if each != _SHARED_DISK]
-        self._shares_disk = self.is_local or _SHARED_DISK in beam_arguments
-        refuse_unknown(self._arguments)
-        options = PipelineOptions(self._arguments)
-        self.dry_run: bool = options.view_as(TestOptions).dry_run
-        FileSystems.set_options(options)
+        self._arguments, shared_disk = check_arguments(beam_arguments, for_engine=not self.is_local)
+        self._options = engine_options(self.name, workers, self._arguments)
+        self._shares_disk = shared_disk or self.is_local or runs_python_here(self.name, self._options)
+        self.dry_run: bool = self._options.view_as(TestOptions).dry_run
+        if self.dry_run and self.is_local:
+            raise NerlibError("--dry_run checks a job for a cluster; give --runner too")
+        FileSystems.set_options(self._options)
 
     def require_shared(self, path: str, what: str) -> None:
         """Refuse a local path that workers cannot see. `what` names it for the user, as in "the output folder"."""
         if not self._shares_disk and not is_remote(path):
             raise NerlibError(
                 f"{path}: {what} is on this machine, where {self.name}'s workers cannot see it; "
-                f"use gs:// or s3://, or give {_SHARED_DISK} if every worker has it at the same path"
+                "use gs:// or s3://, or give --shared-disk if every worker has it at the same path"
             )
 
     def stage(self, path: str, folder: str) -> str:
@@ -56,7 +55,7 @@ class Runner:
             return path
         if self.is_local:
             return os.path.abspath(path)
-        with open(path, "rb") as source:
+        with open(path, "rb") as source, naming(folder):
             digest = hashlib.file_digest(source, "sha256").hexdigest()[:16]
             staged = FileSystems.join(folder, f"_{digest}-{os.path.basename(path)}")
             if not FileSystems.exists(staged):
@@ -69,7 +68,7 @@ class Runner:
     def pipeline(self, streaming: bool = False) -> Iterator[beam.Pipeline]:
         """A pipeline to build. When the block ends it is run to its end, and `pipeline.result` is set."""
         if not self.is_local:
-            with beam.Pipeline(self.name, PipelineOptions(self._arguments, streaming=streaming)) as pipeline:
+            with engine_pipeline(self.name, self._options, streaming) as pipeline:
                 yield pipeline
             return
         options = PipelineOptions(self._arguments, direct_num_workers=self.workers, direct_running_mode="in_memory")
@@ -77,7 +76,7 @@ class Runner:
             with _quiet_threads(), local_run(), beam.Pipeline(FnApiRunner(), options) as pipeline:
                 yield pipeline
         except NerlibError as error:
-            raise NerlibError(_STEP.sub("", str(error))) from None
+            raise NerlibError(without_step(str(error))) from None
 
 
 def _full_name(name: str) -> str:

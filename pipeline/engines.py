@@ -1,0 +1,135 @@
+"""Running a pipeline on an engine such as Flink or Dataflow: its options, waiting, cancelling and its errors."""
+
+import logging
+import re
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.util import find_spec
+from typing import Any
+
+import apache_beam as beam
+from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.runner import PipelineState
+
+from nerlib.errors import NerlibError
+from pipeline.staging import build_wheel
+
+_EMBEDDED_FLINK = ("[auto]", "[local]")
+_JAVA_PACKAGES = ("java.lang", "java.net", "java.nio", "java.util", "java.util.concurrent.atomic")
+_KEEP_WORKERS_MILLIS = 60_000
+# What Beam logs that is untrue of our jobs, or that the error which ends the job says better.
+_NOISE = re.compile("must be binary-compatible|Unparseable argument|Discarding unparseable|Traceback|while running '")
+_STEP = re.compile(r" \[while running '.*")
+_EXCEPTION = re.compile(r"\b(\w+(?:Error|Exception)): (.+)")
+
+
+def engine_options(name: str, workers: int | None, arguments: list[str]) -> PipelineOptions:
+    """Our defaults for the engine, overruled by the user's `arguments`."""
+    defaults = []
+    if name == "FlinkRunner":
+        # Flink would otherwise stop idle Python workers at once, and each new one loads the model again.
+        defaults.append(f"--environment_cache_millis={_KEEP_WORKERS_MILLIS}")
+        defaults += [f"--job_server_jvm_property=--add-opens=java.base/{each}=ALL-UNNAMED" for each in _JAVA_PACKAGES]
+        defaults += [f"--parallelism={workers}"] if workers else []
+    elif name == "DataflowRunner":
+        defaults += [f"--num_workers={workers}", f"--max_num_workers={workers}"] if workers else []
+    options = PipelineOptions([*defaults, *arguments])
+    _check(name, options.get_all_options())
+    return options
+
+
+def _check(name: str, given: dict[str, Any]) -> None:
+    if name == "PortableRunner" and not given["job_endpoint"]:
+        raise NerlibError("PortableRunner needs --job_endpoint HOST:PORT")
+    if name != "DataflowRunner":
+        return
+    if missing := [f"--{option}" for option in ("project", "region", "temp_location") if not given[option]]:
+        raise NerlibError(f"DataflowRunner needs {' and '.join(missing)}")
+    # Given anything else, Beam would create a bucket in the project.
+    if not re.match("gs://[^/]+/.", given["temp_location"]):
+        raise NerlibError(f"--temp_location {given['temp_location']}: Dataflow needs gs://BUCKET/FOLDER")
+    if not find_spec("apitools"):
+        raise NerlibError("DataflowRunner needs Google's client libraries; install nerlib with its `gcp` extra")
+
+
+def runs_python_here(name: str, options: PipelineOptions) -> bool:
+    """Whether the engine calls back into this process for the work, as Prism and an embedded Flink do by default."""
+    given = options.get_all_options()
+    if name == "DataflowRunner":
+        return False
+    if given["environment_type"]:
+        return given["environment_type"] == "LOOPBACK"
+    return name == "PrismRunner" or (name == "FlinkRunner" and given["flink_master"] in _EMBEDDED_FLINK)
+
+
+@contextmanager
+def engine_pipeline(name: str, options: PipelineOptions, streaming: bool) -> Iterator[beam.Pipeline]:
+    given = options.get_all_options()
+    packages = given["extra_packages"] or []
+    if not (runs_python_here(name, options) or given["sdk_container_image"] or given["setup_file"]):
+        packages = [*packages, str(build_wheel())]
+    with _without_noise():
+        try:
+            pipeline = beam.Pipeline(
+                name, PipelineOptions(options._flags, streaming=streaming, extra_packages=packages)
+            )
+        except ValueError as error:
+            raise NerlibError(" ".join(str(error).split())) from error
+        yield pipeline
+        if given["dry_run"] and name != "DataflowRunner":
+            pipeline.to_runner_api()  # Only Dataflow heeds --dry_run.
+            return
+        try:
+            _run(pipeline)
+        except Exception as error:
+            raise NerlibError(_explain(name, error)) from error
+
+
+def _run(pipeline: beam.Pipeline) -> None:
+    on_interrupt = signal.getsignal(signal.SIGINT)
+    pipeline.result = result = pipeline.run()
+    # Beam's own handler would stop the job server that it started, and leave the job running.
+    if signal.getsignal(signal.SIGINT) is not on_interrupt:
+        signal.signal(signal.SIGINT, on_interrupt)
+    try:
+        state = result.wait_until_finish()
+    except KeyboardInterrupt:
+        try:
+            result.cancel()
+        except Exception:
+            logging.warning("The job could not be cancelled, and may still be running: cancel it on the engine.")
+        raise
+    if state not in (None, PipelineState.DONE):
+        raise RuntimeError(f"it ended in the state {state}")
+
+
+def without_step(message: str) -> str:
+    """A worker's message without the step's name, which Beam appends."""
+    return _STEP.sub("", message)
+
+
+def _explain(name: str, error: Exception) -> str:
+    """One line for a failed job. An engine reports a worker's exception as text, inside tracebacks of its own."""
+    text = str(error).strip() or type(error).__name__
+    raised = _EXCEPTION.findall(text)
+    for kind, message in raised:
+        if kind == NerlibError.__name__:
+            return without_step(message)
+    cause = ": ".join(raised[-1]) if raised else " ".join(text.split())
+    return f"The job failed on {name}: {without_step(cause)}; the engine's log has more"
+
+
+@contextmanager
+def _without_noise() -> Iterator[None]:
+    def is_wanted(record: logging.LogRecord) -> bool:
+        return not _NOISE.search(record.getMessage())
+
+    handlers = list(logging.getLogger().handlers)
+    for handler in handlers:
+        handler.addFilter(is_wanted)
+    try:
+        yield
+    finally:
+        for handler in handlers:
+            handler.removeFilter(is_wanted)

@@ -1,0 +1,1 @@
+"""Looking at a job's output: SQL on DuckDB, and the HTML report."""

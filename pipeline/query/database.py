@@ -1,0 +1,100 @@
+"""A DuckDB connection with the views `documents` and `entities` over a job's output."""
+
+import glob
+import os
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from fnmatch import fnmatchcase
+from typing import NamedTuple
+
+import duckdb
+
+from nerlib.errors import NerlibError
+from pipeline.paths import is_remote
+from pipeline.terminal import printable
+
+_PARTS = "part-*.parquet"
+_SUCCESS = "_SUCCESS"
+_COLUMNS = ("id", "source", "offset", "text", "entities")
+# Past this limit DuckDB spills to disk. Each thread needs a share of it.
+_MEMORY_LIMIT = "2GB"
+_MOST_THREADS = 8
+
+MENTIONS = "SELECT type, text, count(*) AS mentions FROM entities GROUP BY type, text"
+
+
+class Output(NamedTuple):
+    folder: str
+    connection: duckdb.DuckDBPyConnection
+    parts: int
+    finished: bool
+
+    @property
+    def warning(self) -> str | None:
+        if self.finished:
+            return None
+        return f"The job has not finished: this covers only the {self.parts:,} part(s) written so far."
+
+
+def top_entities(count: int, mentions: str = f"({MENTIONS})") -> str:
+    """SQL for each type's `count` commonest entities, from a table with the columns of `MENTIONS`."""
+    return f"""
+        FROM {mentions}
+        QUALIFY row_number() OVER (PARTITION BY type ORDER BY mentions DESC, text) <= {count:d}
+        ORDER BY type, mentions DESC, text"""
+
+
+@contextmanager
+def open_output(folder: str, beam_arguments: Sequence[str] = ()) -> Iterator[Output]:
+    """The parts that are in `folder` now. An error from DuckDB inside the block becomes one line."""
+    if beam_arguments or is_remote(folder):
+        from pipeline.runners import Runner
+
+        Runner(beam_arguments=beam_arguments)
+    with tempfile.TemporaryDirectory(prefix="nerlib-") as spill, _connect(spill) as connection:
+        prefix, names = _mount(folder, connection)
+        parts = [glob.escape(prefix + name) for name in sorted(names) if fnmatchcase(name, _PARTS)]
+        if not parts:
+            raise NerlibError(f"{folder}: no tagged documents here; give the --output folder of `nerlib tag`")
+        try:
+            _create_views(connection, parts, folder)
+            yield Output(folder, connection, len(parts), _SUCCESS in names)
+        except duckdb.Error as error:
+            lines = str(error).partition("\n\nLINE ")[0].replace(prefix, os.path.join(folder, "")).split("\n")
+            raise NerlibError(printable(" ".join(filter(None, lines)))) from error
+
+
+def _connect(spill: str) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={
+            "autoinstall_known_extensions": False,
+            "enable_external_file_cache": False,
+            "memory_limit": _MEMORY_LIMIT,
+            "python_enable_replacements": False,
+            "temp_directory": spill,
+            "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+        }
+    )
+    return connection.execute("SET enable_progress_bar = false")
+
+
+def _mount(folder: str, connection: duckdb.DuckDBPyConnection) -> tuple[str, list[str]]:
+    """The names of the files in `folder`, and what to put before one for DuckDB to read it."""
+    if not is_remote(folder):
+        return os.path.join(os.path.abspath(folder), ""), os.listdir(folder)
+    from pipeline.query.remote import RemoteFolder
+
+    remote = RemoteFolder(folder)
+    connection.register_filesystem(remote)
+    return f"{remote.protocol}://", list(remote.files)
+
+
+def _create_views(connection: duckdb.DuckDBPyConnection, parts: list[str], folder: str) -> None:
+    documents = connection.read_parquet(parts, hive_partitioning=False)
+    if missing := [name for name in _COLUMNS if name not in documents.columns]:
+        raise NerlibError(f"{folder}: the parts have no column `{missing[0]}`; give the output of `nerlib tag`")
+    documents.create_view("documents")
+    connection.execute("""
+        CREATE VIEW entities AS
+        SELECT id, source, "offset", unnest(documents.entities, recursive := true) FROM documents""")
