@@ -6,10 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from nerlib.text.codepoints import Texts
 from nerlib.text.ranges import bounds_of, ranges
 from nerlib.text.spans import NO_SPANS, Spans
+
+UNKNOWN_TAG = "?"
 
 
 class Rows(NamedTuple):
@@ -20,6 +23,16 @@ class Rows(NamedTuple):
     ends: np.ndarray
     columns: list[pa.Array]  # The token first; the label left out.
     tags: pa.Array  # As written, so `?` or a mistyped tag where the label is unknown. Plain labels are renamed.
+
+    def in_characters(self, spans: Spans) -> Spans:
+        """Spans of rows as spans of `texts.codes`."""
+        return Spans(self.starts[spans.starts], self.ends[spans.ends - 1], spans.types)
+
+    def as_spans(self, tags: pa.Array) -> tuple[Spans, tuple[str, ...]]:
+        """A span for each row whose tag is known, and the names of their types, which are the tags."""
+        names = tuple(sorted(set(pc.unique(tags).to_pylist()) - {UNKNOWN_TAG}))
+        types = pc.index_in(tags, pa.array(names, tags.type)).fill_null(-1).to_numpy()
+        return Spans(self.starts, self.ends, types).take(types >= 0), names
 
 
 @dataclass(frozen=True)
@@ -36,6 +49,10 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self.texts.bounds) - 1
+
+    def labelled_spans(self) -> tuple[Spans, tuple[str, ...]]:
+        """The entities and their types; or, for plain labels, the rows and theirs."""
+        return self.rows.as_spans(self.rows.tags) if self.plain and self.rows else (self.entities, self.types)
 
     def take(self, indexes: Sequence[int] | np.ndarray) -> "Dataset":
         """The texts with these numbers, in this order."""

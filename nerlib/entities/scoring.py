@@ -1,7 +1,7 @@
 """Precision, recall and F1 of predicted entities."""
 
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -57,6 +57,14 @@ class Scores(NamedTuple):
     @property
     def f1(self) -> float:
         return self.total.f1
+
+    @property
+    def weighted_f1(self) -> float:
+        """The mean of the types' F1, weighted by their gold counts."""
+        return sum(counts.f1 * counts.gold for counts in self.types.values()) / max(self.total.gold, 1)
+
+    def to_dict(self) -> dict[str, Any]:
+        return {**self.total.to_dict(), "types": {name: counts.to_dict() for name, counts in self.types.items()}}
 
 
 def score(

@@ -1,5 +1,6 @@
 """Column files as CRF++ has them: a row a line, cells parted by spaces or tabs, and a blank line after a sequence."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ from nerlib.compiled.kernels import inline, kernel
 from nerlib.errors import NerlibError
 
 MAX_COLUMNS = 1024
-_TAB, _NEWLINE, _RETURN, _SPACE, _HASH = b"\t\n\r #"
+_TAB, _NEWLINE, _SPACE, _HASH = b"\t\n #"
+_INNER_BOM = re.compile("\ufeff(?<=\n\ufeff)(?![\t ,;])")
 
 
 class Columns(NamedTuple):
@@ -34,7 +36,7 @@ def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: 
     Every row has as many cells as the others, except that an indented row with one fewer has a space as its first.
     With `comments`, a line that starts with `#` or `-DOCSTART-` and has another number of cells is skipped.
     """
-    data = np.frombuffer(text.encode() + b"\n", np.uint8)
+    data = np.frombuffer(unify_line_ends(text).encode() + b"\n", np.uint8)
     separator = _TAB if tabs_only else _SPACE
     starts, cells = _scan_lines(data, separator)
     first_bytes = data[starts]
@@ -66,6 +68,13 @@ def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: 
     return Columns(columns, np.flatnonzero(np.diff(sequences[rows], prepend=-1, append=-1)), rows + 1)
 
 
+def unify_line_ends(text: str) -> str:
+    """Line feeds for Windows' and old Macs' line ends, and none of the BOMs that joining files leaves after them."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _INNER_BOM.sub("", text) if "\ufeff" in text else text
+
+
 def _usual_width(cells: np.ndarray) -> int:
     """The commonest number of cells; the first row's in a tie."""
     counts = np.bincount(cells)
@@ -81,7 +90,7 @@ def _start_with(data: np.ndarray, starts: np.ndarray, prefix: bytes) -> np.ndarr
 
 @inline
 def _is_gap(byte: int, separator: int) -> bool:
-    return (byte == separator) | (byte == _TAB) | (byte == _RETURN)
+    return (byte == separator) | (byte == _TAB)
 
 
 @kernel

@@ -41,8 +41,6 @@ def read_labelled(
         dataset = parquet_to_dataset(source)
     else:
         text = read_text(source, encoding)
-        if "\r" in text:
-            text = text.replace("\r\n", "\n").replace("\r", "\n")
         if is_json(text):
             dataset = json_to_dataset(text, source)
         elif segmented or is_words_with_pos(text):

@@ -7,11 +7,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nerlib.dataset import UNKNOWN_TAG
 from nerlib.entities.scheme import OUTSIDE, parse_label
 from nerlib.errors import NerlibError
-from nerlib.formats.columns import Columns, split_columns
+from nerlib.formats.columns import Columns, split_columns, unify_line_ends
 
-UNKNOWN_TAG = "?"
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 20_000, 5_000
 _HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "标签", "标注", "標籤"}
 _PLACEHOLDERS = {"-", "_"}
@@ -20,6 +20,7 @@ _WIDE_SEPARATOR = re.compile("\u3000(?<=[^\n\t ]\u3000)")  # One that opens a ce
 
 def split_labelled(text: str, source: str) -> Columns:
     """Split rows whose cells are parted by white space, commas or semicolons."""
+    text = unify_line_ends(text)
     lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n") if line.strip() and line[0] != "#"]
 
     def parts_cells(separator: str) -> bool:
@@ -31,10 +32,12 @@ def split_labelled(text: str, source: str) -> Columns:
             return split_columns(_to_tabs(text, separator), source, tabs_only=True, comments=True)
     try:
         return split_columns(_WIDE_SEPARATOR.sub(" ", text) if "\u3000" in text else text, source, comments=True)
-    except NerlibError:
-        if not tabs:
-            raise
-    return split_columns(text, source, tabs_only=True, comments=True)  # Its tokens may have spaces in them.
+    except NerlibError as error:
+        if tabs:  # Its tokens may have spaces in them.
+            return split_columns(text, source, tabs_only=True, comments=True)
+        if len({len(line.split()) for line in lines}) > 2:
+            raise NerlibError(f"{error}, or add --segmented if this is text with spaces between words") from None
+        raise
 
 
 def _to_tabs(text: str, separator: str) -> str:
@@ -87,7 +90,7 @@ def _numbers_rows(cells: list[str]) -> bool:
     return sum(cell.isdigit() for cell in cells) >= 0.9 * max(len(cells) - 1, 1)  # One may be a heading.
 
 
-def drop_non_rows(table: Columns, label: int) -> Columns:
+def drop_non_rows(table: Columns, source: str, label: int) -> Columns:
     """Leave out the header, document marks, and comments that happen to have as many cells as a row."""
     first, tags = table.columns[0], table.columns[label]
     dropped = _mask(pc.equal(first, "-DOCSTART-"))
@@ -99,10 +102,12 @@ def drop_non_rows(table: Columns, label: int) -> Columns:
         labels = {"#", UNKNOWN_TAG, *pc.unique(tags.filter(~hashed)).to_pylist()}
         labels.update(tag for tag in pc.unique(suspects).to_pylist() if parse_label(tag))
         dropped[hashed] = ~is_among(suspects, labels)
+    if dropped.all():
+        raise NerlibError(f"{source}: it has only comments or a header; check that it is the right file")
     return table.without(dropped)
 
 
-def is_among(cells: pa.Array, values: set[str] | str) -> np.ndarray:
+def is_among(cells: pa.Array, values: set[str]) -> np.ndarray:
     return _mask(pc.is_in(cells, pa.array(list(values), cells.type)))
 
 

@@ -1,6 +1,6 @@
 """What every format needs after parsing: types renamed, and spans trimmed, sorted and freed of overlaps."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -11,10 +11,11 @@ from nerlib.compiled.kernels import kernel
 from nerlib.dataset import Dataset
 from nerlib.entities.scoring import select_types
 from nerlib.errors import NerlibError
+from nerlib.text.characters import among, character_set, skip
 from nerlib.text.ranges import ranges
 from nerlib.text.spans import Spans
 
-_IS_SPACE = np.array([chr(code).isspace() for code in range(ord("\u3000") + 1)])
+_SPACES = character_set("".join(filter(str.isspace, map(chr, range(ord("\u3000") + 1)))))
 
 
 def mend(dataset: Dataset, rename: Mapping[str, str]) -> Dataset:
@@ -22,14 +23,13 @@ def mend(dataset: Dataset, rename: Mapping[str, str]) -> Dataset:
     if not len(dataset.texts.codes):
         raise NerlibError(f"{dataset.source}: there is no labelled text in it; check that it is the right file")
     if dataset.plain and dataset.rows and rename:
-        tags = pc.dictionary_encode(dataset.rows.tags)
-        labels = pa.array([rename.get(label, label) for label in tags.dictionary.to_pylist()], tags.dictionary.type)
-        dataset = replace(dataset, rows=dataset.rows._replace(tags=labels.take(tags.indices)))
+        tags = relabel(dataset.rows.tags, lambda label: rename.get(label, label))
+        dataset = replace(dataset, rows=dataset.rows._replace(tags=tags))
 
     names = [rename.get(name, name) for name in dataset.types]
     types = tuple(sorted(set(names) - {"O"}))
     written = select_types(dataset.entities, names, types)
-    trimmed = Spans(*_trim(dataset.texts.codes, written.starts, written.ends, _IS_SPACE), written.types)
+    trimmed = Spans(*_trim(dataset.texts.codes, written.starts, written.ends), written.types)
     filled = trimmed.take(trimmed.starts < trimmed.ends)
     entities = _keep_longest(filled, len(dataset.texts.codes))
     shortened = (trimmed.ends - trimmed.starts < written.ends - written.starts) & (trimmed.starts < trimmed.ends)
@@ -40,6 +40,11 @@ def mend(dataset: Dataset, rename: Mapping[str, str]) -> Dataset:
     }
     notes = (*dataset.notes, *(f"{what}: {count:,}" for what, count in counts.items() if count))
     return replace(dataset, entities=entities, types=types, unknown=_unknown_around(entities, dataset), notes=notes)
+
+
+def relabel(tags: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    encoded = pc.dictionary_encode(tags)
+    return pa.array(map(change, encoded.dictionary.to_pylist()), tags.type).take(encoded.indices)
 
 
 def _keep_longest(spans: Spans, length: int) -> Spans:
@@ -68,15 +73,11 @@ def _unknown_around(entities: Spans, dataset: Dataset) -> Spans:
 
 
 @kernel
-def _trim(
-    codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, is_space: np.ndarray
-) -> tuple[np.ndarray, np.ndarray]:
+def _trim(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     new_starts, new_ends = np.empty(len(starts), np.int64), np.empty(len(starts), np.int64)
     for span in range(len(starts)):
-        start, end = starts[span], ends[span]
-        while start < end and codes[start] < len(is_space) and is_space[codes[start]]:
-            start += 1
-        while start < end and codes[end - 1] < len(is_space) and is_space[codes[end - 1]]:
+        start, end = skip(codes, starts[span], ends[span], _SPACES), ends[span]
+        while start < end and among(codes[end - 1], _SPACES):
             end -= 1
         new_starts[span], new_ends[span] = start, end
     return new_starts, new_ends

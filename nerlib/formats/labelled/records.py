@@ -3,9 +3,10 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, TypeAlias
 
+import numpy as np
 import pyarrow as pa
 
 from nerlib.dataset import Dataset
@@ -18,7 +19,7 @@ _OPENING = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\]])""")
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPAN_FIELDS = ("entities", "label", "labels", "spans")
-_MAX_OFFSET = 2**62
+_MAX_NUMBER = 2**62
 
 
 def is_json(text: str) -> bool:
@@ -81,9 +82,9 @@ def _document(record: Any) -> tuple[str, list[_Span], list[_Span], float | None]
             break
     else:
         raise NerlibError(f"no `entities` among the fields {list(record)!r:.200}; write [] if the text has none")
-    confidence = record.get("confidence")
-    confidence = float(confidence) if isinstance(confidence, Real) and abs(confidence) <= _MAX_OFFSET else None
-    return text, _spans(record[field]), _spans(record.get("unknown")), confidence
+    confidence: Any = record.get("confidence")
+    is_number = isinstance(confidence, float | np.floating) or (confidence is not None and _is_whole(confidence))
+    return text, _spans(record[field]), _spans(record.get("unknown")), float(confidence) if is_number else None
 
 
 def _spans(value: Any) -> list[_Span]:
@@ -114,11 +115,11 @@ def _span(value: Any) -> _Span:
         start, end, name, text = (getattr(value, field, None) for field in ("start", "end", "type", "text"))
     elif isinstance(value, list | tuple) and len(value) in (2, 3):
         start, end, name = (*value, None)[:3]
-    if not (_is_offset(start) and _is_offset(end) and isinstance(name, str | None) and isinstance(text, str | None)):
+    if not (_is_whole(start) and _is_whole(end) and isinstance(name, str | None) and isinstance(text, str | None)):
         raise NerlibError(f"{value!r:.100} is no span; give it whole numbers as `start` and `end`, and a `type` name")
     return int(start), int(end), name, text  # type: ignore[arg-type]
 
 
-def _is_offset(value: Any) -> bool:
+def _is_whole(value: Any) -> bool:
     whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
-    return whole and abs(value) < _MAX_OFFSET
+    return whole and abs(value) < _MAX_NUMBER

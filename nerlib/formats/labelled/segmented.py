@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import WORD
+from nerlib.formats.columns import unify_line_ends
 from nerlib.text.codepoints import Texts, decode
 from nerlib.text.spans import Spans
 
@@ -24,7 +25,7 @@ def is_words_with_pos(text: str) -> bool:
 
 
 def words_to_dataset(text: str, source: str) -> Dataset:
-    lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").flatten()
+    lines = pc.split_pattern(pa.array([unify_line_ends(text)], pa.large_string()), "\n").flatten()
     with_pos = is_words_with_pos(text)
     if with_pos:
         lines = pc.replace_substring_regex(lines, _LINE_NUMBER, "")

@@ -1,6 +1,6 @@
 """Annotated documents in Arrow and Parquet: `text`, `entities`, and perhaps `unknown` and `confidence`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from pathlib import Path
 from typing import TypeAlias
 
@@ -30,8 +30,8 @@ def is_parquet(path: Path) -> bool:
         return file.read(4) == b"PAR1"
 
 
-def is_tagger_output(fields: object) -> bool:
-    return all(name in fields for name in ("source", "offset"))  # type: ignore[operator]
+def is_tagger_output(fields: Container[str]) -> bool:
+    return "source" in fields and "offset" in fields
 
 
 def parquet_to_dataset(source: str) -> Dataset:

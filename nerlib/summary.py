@@ -1,0 +1,91 @@
+"""What was read, for a person to check before training starts."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from nerlib.dataset import Dataset
+from nerlib.entities.excerpts import excerpt, printable
+from nerlib.text.codepoints import substrings
+
+_EXAMPLES, _EXAMPLE_LENGTH, _MOST_LABELS = 3, 60, 30
+
+
+def summarise(train: Sequence[Dataset], dev: Sequence[Dataset] = ()) -> str:
+    """Sizes, labels and the readers' notes for each dataset; how dev relates to train; and three examples."""
+    lines = []
+    for role, datasets in (("Train", train), ("Dev", dev)):
+        for dataset in datasets:
+            lines.append(
+                f"{role} {dataset.source}: {len(dataset):,} sentences, {len(dataset.texts.codes):,} characters"
+            )
+            lines += [f"  {line}" for line in (*_describe_labels(dataset), *dataset.notes)]
+    labels = _names(train)
+    lines += _lookalikes(labels)
+    if dev:
+        if unseen := sorted(set(_names(dev)) - set(labels)):
+            lines.append(f"Labels in dev but not in train: {', '.join(unseen[:_MOST_LABELS])}")
+        dev_texts = _strings(dev)
+        # The smaller side is the one to hash.
+        train_texts = _strings(train)
+        shared = pc.is_in(dev_texts, train_texts.filter(pc.is_in(train_texts, dev_texts)))
+        lines.append(f"Dev sentences that are also in train: {pc.sum(shared).as_py() or 0:,} of {len(dev_texts):,}")
+    lines += ["Examples:", *(f"  {example}" for example in _examples(train))]
+    return "\n".join(map(printable, lines))
+
+
+def _label_counts(dataset: Dataset) -> Counter[str]:
+    spans, names = dataset.labelled_spans()
+    return Counter(dict(zip(names, np.bincount(spans.types, minlength=len(names)).tolist(), strict=True)))
+
+
+def _names(datasets: Sequence[Dataset]) -> list[str]:
+    return sorted({name for dataset in datasets for name in dataset.labelled_spans()[1]})
+
+
+def _describe_labels(dataset: Dataset) -> list[str]:
+    counts = _label_counts(dataset)
+    listed = [f"{name} {count:,}" for name, count in counts.most_common(_MOST_LABELS)]
+    if len(counts) > _MOST_LABELS:
+        listed.append(f"and {len(counts) - _MOST_LABELS:,} more")
+    lines = [f"{'plain labels, in no known scheme' if dataset.plain else 'entities'}: {', '.join(listed) or 'none'}"]
+    if unknown := (dataset.unknown.ends - dataset.unknown.starts).sum():
+        lines.append(f"characters whose label is unknown: {unknown:,}")
+    return lines
+
+
+def _lookalikes(labels: Sequence[str]) -> list[str]:
+    groups: dict[str, list[str]] = {}
+    for label in labels:
+        groups.setdefault(label.casefold().replace("_", "-"), []).append(label)
+    alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
+    return [f"Suspicious labels, which --rename can merge: {'; '.join(alike[:_MOST_LABELS])}"] if alike else []
+
+
+def _strings(datasets: Sequence[Dataset]) -> pa.ChunkedArray:
+    texts = [dataset.texts for dataset in datasets]
+    return pa.chunked_array([substrings(codes, bounds[:-1], bounds[1:]) for codes, bounds in texts], pa.large_string())
+
+
+def _examples(datasets: Sequence[Dataset]) -> list[str]:
+    """Texts from the start, middle and end of the data that have a label, if any has."""
+    candidates = []
+    for dataset in datasets:
+        (codes, bounds), (spans, names) = dataset.texts, dataset.labelled_spans()
+        anchors = spans.starts if len(spans.starts) else bounds[:-1][np.diff(bounds) > 0]
+        for anchor in _spread(anchors):
+            text = np.searchsorted(bounds, anchor, "right") - 1
+            first, last = bounds[text], bounds[text + 1]
+            start = first if anchor - first < _EXAMPLE_LENGTH * 2 // 3 else anchor - _EXAMPLE_LENGTH // 2
+            end = min(last, start + _EXAMPLE_LENGTH)
+            candidates.append(
+                "…" * int(start > first) + excerpt(codes, start, end, spans, names) + "…" * int(end < last)
+            )
+    return _spread(list(dict.fromkeys(candidates)))
+
+
+def _spread(items: np.ndarray | list) -> list:
+    return [items[index] for index in np.linspace(0, len(items) - 1, min(_EXAMPLES, len(items))).astype(int)]
