@@ -1,0 +1,33 @@
+"""DATE, TIME, MONEY and PERCENT, as numeric.grammar defines them."""
+
+import zlib
+from functools import cache
+from pathlib import Path
+
+from nerlib.compiled.pinned import Pinned, pin
+from nerlib.compiled.tables import cached_arrays
+from nerlib.entities import automaton, grammar
+from nerlib.entities.automaton import Automaton, build_automaton, find_matches
+from nerlib.entities.grammar import parse_grammar
+from nerlib.schema import NUMERIC_TYPES
+from nerlib.text.codepoints import Texts
+from nerlib.text.spans import NO_SPANS, Spans
+
+GRAMMAR = Path(__file__).with_suffix(".grammar")
+
+
+def find_numeric(texts: Texts) -> Spans:
+    """The expressions in folded texts. Types index `NUMERIC_TYPES`."""
+    found = find_matches(_automaton(), texts.codes, texts.bounds)
+    return NO_SPANS if found is None else Spans(*found)
+
+
+@cache
+def _automaton() -> Pinned[Automaton]:
+    sources = (GRAMMAR, Path(grammar.__file__), Path(automaton.__file__))
+    checksum = zlib.crc32(b"".join(source.read_bytes() for source in sources))
+    return pin(Automaton(*cached_arrays(f"numeric-{checksum:08x}", _build)))
+
+
+def _build() -> Automaton:
+    return build_automaton(parse_grammar(GRAMMAR.read_text("utf-8-sig"), GRAMMAR.name, ("NOT", *NUMERIC_TYPES)))
