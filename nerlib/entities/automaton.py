@@ -147,7 +147,7 @@ def _longest_match(automaton: Automaton, move: Any, codes: np.ndarray, start: in
 
 
 @inline
-def _move(automaton: Automaton, state: Any, code: Any) -> int:
+def _move(automaton: Automaton, state: Any, code: Any) -> Any:
     return np.int64(automaton.moves[np.uint64(state), automaton.classes[np.uint64(min(code, _LAST_CODE))]])
 
 
