@@ -1,7 +1,7 @@
 """Exact-match scores for DATE, TIME, MONEY and PERCENT on 300 sentences of silver.
 
 numeric_labels.jsonl has 30 sentences of each genre, drawn at random from those with a digit or a Chinese numeral. They
-are model-labelled, and were labelled before the grammar was written. Do not tune the grammar on them.
+were drawn once the grammar was finished, and model-labelled without sight of its output. Do not tune on them.
 """
 
 import json
