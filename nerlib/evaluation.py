@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pyarrow as pa
 
+import nerlib
 from nerlib.dataset import Dataset
 from nerlib.entities.mistakes import Mistake, find_mistakes
 from nerlib.entities.scheme import Scheme
@@ -72,11 +73,9 @@ def evaluate(
 
     The first `errors` mistakes are listed. The other options are those of `read_labelled`, such as `rename`.
     """
-    from nerlib.tagger import load
-
     datasets = to_datasets(data, **options)
     _check(datasets, types)
-    tagger = load(model) if model is None or isinstance(model, str | os.PathLike) else model
+    tagger = nerlib.load(model) if model is None or isinstance(model, str | os.PathLike) else model
     parts = []
     for dataset in datasets:
         entities, names, tags = tagger.predict(dataset)

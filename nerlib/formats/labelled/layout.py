@@ -23,12 +23,12 @@ def split_labelled(text: str, source: str) -> Columns:
     text = unify_line_ends(text)
     lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n") if line.strip() and line[0] != "#"]
 
-    def parts_cells(separator: str) -> bool:
-        return sum(separator in line for line in lines) > 0.8 * len(lines)
+    def most_lines(pattern: str) -> bool:
+        return sum(bool(re.search(pattern, line)) for line in lines) > 0.8 * len(lines)
 
-    tabs = parts_cells("\t")
+    tabs = most_lines("\t")
     for separator in ",;":
-        if not tabs and parts_cells(separator):
+        if not tabs and most_lines(separator) and not most_lines(rf"[^\s{separator}]\s+[^\s{separator}]"):
             return split_columns(_to_tabs(text, separator), source, tabs_only=True, comments=True)
     try:
         return split_columns(_WIDE_SEPARATOR.sub(" ", text) if "\u3000" in text else text, source, comments=True)

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from numbers import Integral
 from typing import Any, TypeAlias
 
@@ -11,7 +12,7 @@ import pyarrow as pa
 
 from nerlib.dataset import Dataset
 from nerlib.errors import NerlibError
-from nerlib.formats.labelled.tables import COLUMNS, Place, documents_to_dataset, is_tagger_output
+from nerlib.formats.labelled.tables import COLUMNS, Place, documents_to_dataset, is_tagger_output, table_to_dataset
 
 _Span: TypeAlias = tuple[int, int, str | None, str | None]  # start, end, type, text
 
@@ -28,6 +29,8 @@ def is_json(text: str) -> bool:
 
 def json_to_dataset(text: str, source: str) -> Dataset:
     """Read JSON values one after another, each a record or an array of them."""
+    with suppress(pa.ArrowException, NerlibError):  # The slow way knows more dialects, and can name a bad line.
+        return _read_our_lines(text, source)
     origins: list[tuple[int, int | None]] = []  # Of each record: where its value starts, and its number in an array.
 
     def line(position: int) -> str:
@@ -52,6 +55,22 @@ def json_to_dataset(text: str, source: str) -> Dataset:
                 yield record
 
     return records_to_dataset(records(), source, place)
+
+
+def _read_our_lines(text: str, source: str) -> Dataset:
+    """JSON Lines with `text` and `entities` in every record, which Arrow parses many times faster."""
+    import pyarrow.json
+
+    schema = pa.schema(COLUMNS | {"source": pa.string(), "offset": pa.int64()})
+    parsing = pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore")
+    # As one block: Arrow crashes on a block that opens with `null`.
+    data = text.encode()
+    reading = pyarrow.json.ReadOptions(use_threads=False, block_size=min(len(data) + 1, 2**31 - 1))
+    table = pyarrow.json.read_json(pa.BufferReader(data), reading, parsing)
+    if table["text"].null_count or table["entities"].null_count:
+        raise NerlibError("another dialect")
+    absent = [name for name in ("source", "offset") if table[name].null_count]
+    return table_to_dataset(table.drop_columns(absent), source, str)
 
 
 def records_to_dataset(records: Iterable[Any], source: str, place: Place) -> Dataset:

@@ -17,7 +17,7 @@ from nerlib.text.spans import NO_SPANS, Spans
 
 Place: TypeAlias = Callable[[int], str]  # Names a row for an error message.
 
-_SPANS = pa.large_list(
+_SPANS = pa.list_(
     pa.struct([("start", pa.int64()), ("end", pa.int64()), ("type", pa.large_string()), ("text", pa.large_string())])
 )
 COLUMNS = {"text": pa.large_string(), "entities": _SPANS, "unknown": _SPANS, "confidence": pa.float32()}
