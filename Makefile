@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run test lint
+.PHONY: run test lint test-cluster
 
 run: .venv/installed
 	$(BIN)/nerlib tag examples/corpus.txt --output build/example --overwrite
@@ -18,4 +18,14 @@ lint: .venv/installed
 .venv/installed: pyproject.toml
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# Google's and Amazon's clients slow every import of Beam, so these tests have an environment of their own.
+test-cluster: .venv-cluster/installed
+	.venv-cluster/bin/pytest tests/cluster
+
+.venv-cluster/installed: pyproject.toml
+	$(PYTHON) -m venv .venv-cluster
+	.venv-cluster/bin/pip install --quiet uv
+	.venv-cluster/bin/uv pip install --quiet --python .venv-cluster/bin/python --editable '.[cluster]'
 	touch $@

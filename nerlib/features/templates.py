@@ -1,0 +1,107 @@
+"""Feature templates: CRF++'s notation, with columns that may also be named."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import NamedTuple
+
+from nerlib.errors import NerlibError
+
+MAX_SHIFT = 8
+MAX_TEMPLATES = 1000
+BUILT_IN = Path(__file__).parents[1] / "templates"
+
+_CELL = re.compile(r"%x\[\s*([-+]?[0-9]{1,9})\s*,\s*(\w{1,40})\s*\]", re.ASCII)
+_SETTING = re.compile(r"(unit|columns)\s*:\s*(.*)")
+
+
+class Cell(NamedTuple):
+    """The value of `column`, `shift` positions from the current one."""
+
+    shift: int
+    column: str
+
+
+class Family(NamedTuple):
+    """Templates that differ only in their shifts, and so share their features."""
+
+    pieces: tuple[str, ...]  # the literal text before, between and after the cells
+    columns: tuple[str, ...]
+
+    @property
+    def scores_pairs(self) -> bool:
+        return self.pieces[0].startswith("B")
+
+
+class Template(NamedTuple):
+    family: Family
+    cells: tuple[Cell, ...]
+
+
+@dataclass(frozen=True)
+class TemplateSet:
+    text: str
+    unit: str  # what a position is in raw text: "character" or "word"
+    file_columns: tuple[str, ...]  # names for the columns of a column file; those past them go by number
+    templates: tuple[Template, ...]
+    has_transitions: bool  # whether there is a B line without cells
+
+    @property
+    def families(self) -> list[Family]:
+        """In the order of the file, but with those for label pairs last."""
+        return sorted(dict.fromkeys(each.family for each in self.templates), key=lambda family: family.scores_pairs)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(cell.column for template in self.templates for cell in template.cells))
+
+
+def read_templates(name: str | Path) -> TemplateSet:
+    """A template file, or the built-in templates of that name."""
+    from nerlib.formats.encoding import read_text
+
+    built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.template"))}
+    if Path(name).is_file():
+        return parse_templates(read_text(name), str(name))
+    if name not in built_in:
+        raise NerlibError(f"{name}: no such template file; the built-in templates are {', '.join(built_in)}")
+    return parse_templates(built_in[str(name)].read_text(encoding="utf-8"), str(name))
+
+
+def parse_templates(text: str, source: str) -> TemplateSet:
+    settings = {"unit": "character", "columns": ""}
+    lines = []
+    for number, line in enumerate(text.splitlines(), 1):
+        line = line.strip()
+        if setting := _SETTING.fullmatch(line):
+            settings[setting[1]] = setting[2]
+        elif line and not line.startswith("#"):
+            lines.append((f"{source}, line {number}", line))
+    if settings["unit"] not in ("character", "word"):
+        raise NerlibError(f"{source}: the unit is {settings['unit']!r}; use character or word")
+    if not 0 < len(lines) <= MAX_TEMPLATES:
+        raise NerlibError(f"{source}: {len(lines):,} templates; give from 1 to {MAX_TEMPLATES:,}, such as U00:%x[0,0]")
+
+    file_columns = tuple(settings["columns"].replace(",", " ").split())
+    templates = [_parse_template(line, place, file_columns) for place, line in lines]
+    observing = tuple(each for each in templates if each.cells or not each.family.scores_pairs)
+    return TemplateSet(text, settings["unit"], file_columns, observing, len(observing) < len(templates))
+
+
+def _parse_template(line: str, place: str, file_columns: tuple[str, ...]) -> Template:
+    if line[0] not in "UB":
+        raise NerlibError(f"{place}: {line[:40]!r} is no template; start it with U, B or, for a comment, #")
+    parts = _CELL.split(line)
+    pieces, shifts, columns = tuple(parts[::3]), [int(shift) for shift in parts[1::3]], parts[2::3]
+    if any("%" in piece for piece in pieces):
+        raise NerlibError(f"{place}: cannot read {line[:40]!r}; write each cell as %x[row,column]")
+    if any(abs(shift) > MAX_SHIFT for shift in shifts):
+        raise NerlibError(f"{place}: a template may look at most {MAX_SHIFT} rows away")
+    named = dict(enumerate(file_columns))
+    columns = [named.get(int(column), str(int(column))) if column.isdigit() else column for column in columns]
+    return Template(Family(pieces, tuple(columns)), tuple(map(Cell, shifts, columns)))
+
+
+def boundary_token(shift: int) -> str:
+    """Every column's value `shift` positions before the start (negative) or after the end, as CRF++ spells it."""
+    return f"_B{shift:+d}"

@@ -1,0 +1,253 @@
+"""The tagger: a model, the numeric grammar and a gazetteer, from texts to entities."""
+
+import os
+from collections.abc import Sequence
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nerlib.crf.viterbi import best_paths
+from nerlib.dataset import Dataset
+from nerlib.entities.gazetteer import Gazetteer
+from nerlib.entities.numeric import find_numeric
+from nerlib.entities.overlaps import overlay, tidy
+from nerlib.errors import NerlibError
+from nerlib.formats.model_file import read_model
+from nerlib.model import Model
+from nerlib.models import DEFAULT_MODEL
+from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
+from nerlib.schema import ENTITY, NUMERIC_TYPES, SCORED_ENTITY, TOKEN, annotation_schema
+from nerlib.segment.dictionary import UserWord
+from nerlib.segment.segmenter import Segmenter
+from nerlib.text.codepoints import Strings, Texts, decode, decode_one, to_arrow
+from nerlib.text.fold import fold, fold_table
+from nerlib.text.markup import find_markup
+from nerlib.text.sentences import sentence_bounds
+from nerlib.text.spans import Spans, spans_to_arrow
+from nerlib.text.wrapping import unwrap
+
+FilePath = str | os.PathLike[str]
+
+
+class Entity(NamedTuple):
+    """`text` is the tagged text's `[start:end]`, counted in code points."""
+
+    start: int
+    end: int
+    type: str
+    text: str
+
+
+class Prediction(NamedTuple):
+    entities: Spans
+    types: tuple[str, ...]
+    tags: pa.Array | None  # the label of each row of a column file, if the model labels rows
+
+
+class _Found(NamedTuple):
+    entities: Spans
+    scores: np.ndarray | None
+    confidences: np.ndarray | None  # of each text
+    recognised: Recognised | None  # if its words are those of the text as it is
+
+
+def load(
+    path: FilePath | None = None,
+    *,
+    types: Sequence[str] | None = None,
+    user_dict: FilePath | None = None,
+    gazetteer: FilePath | None = None,
+    match_anywhere: bool = False,
+) -> "Tagger":
+    """A tagger for a model file, by default the built-in one.
+
+    Args:
+        types: the entity types to give. By default, the model's and the gazetteer's.
+        user_dict: a jieba user dictionary, for segmentation.
+        gazetteer: a file of names and their types, which win over the model.
+        match_anywhere: whether those names may also start or end inside a word.
+    """
+    words, names = [], None
+    if user_dict is not None:
+        from nerlib.formats.user_dict import read_user_dict
+
+        words = read_user_dict(os.fspath(user_dict))
+    if gazetteer is not None:
+        from nerlib.formats.gazetteer_file import read_gazetteer
+
+        names = read_gazetteer(os.fspath(gazetteer))
+    path = DEFAULT_MODEL if path is None else path
+    return Tagger(
+        read_model(path), source=str(path), types=types, user_words=words, names=names, match_anywhere=match_anywhere
+    )
+
+
+class Tagger:
+    """Finds entities in text. It is thread-safe and picklable; `nerlib.load` makes one."""
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        source: str = "the model",
+        types: Sequence[str] | None = None,
+        user_words: Sequence[UserWord] = (),
+        names: tuple[pa.Array, pa.Array] | None = None,
+        match_anywhere: bool = False,
+    ) -> None:
+        self.model = model
+        self._options: dict[str, Any] = {
+            "source": source,
+            "types": types,
+            "user_words": user_words,
+            "names": names,
+            "match_anywhere": match_anywhere,
+        }
+        self._fold = fold_table(model.fold)
+        self.segmenter = Segmenter(fold_words([*model.user_words, *user_words], self._fold))
+
+        self._gazetteer, listed_types = None, []
+        if names is not None:
+            numbered = names[1].dictionary_encode()
+            self._gazetteer = Gazetteer(self.fold(decode(names[0])), numbered.indices.to_numpy())
+            listed_types = numbered.dictionary.to_pylist()
+        self._needs_edges = names is not None and not match_anywhere
+
+        # A span's type number also says what found it: the model, the grammar, the gazetteer or, last, markup.
+        own_types = model.scheme.types
+        self._names = [*own_types, *NUMERIC_TYPES, *listed_types]
+        self._name_array = pa.array(self._names)
+        self._first_numeric, self._first_listed = len(own_types), len(own_types) + len(NUMERIC_TYPES)
+        usual = [*own_types, *(NUMERIC_TYPES if model.numeric else ()), *listed_types]
+        self.types = tuple(dict.fromkeys(usual if types is None else self._known_types(types)))
+        self._wanted = np.array([name in self.types for name in self._names] + [False])
+        from_grammar = [name not in own_types and (model.numeric or types is not None) for name in NUMERIC_TYPES]
+        self._wanted[self._first_numeric : self._first_listed] &= from_grammar
+        self._numeric = (
+            np.array(from_grammar) if model.numeric else self._wanted[self._first_numeric : self._first_listed]
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return partial(Tagger, **self._options), (self.model,)
+
+    def __repr__(self) -> str:
+        return f"<Tagger of {', '.join(self.types)}>"
+
+    def tag(self, text: str) -> list[Entity]:
+        starts, ends, types = self._find(decode_one(text)).entities
+        return [
+            Entity(start, end, self._names[kind], text[start:end])
+            for start, end, kind in zip(starts.tolist(), ends.tolist(), types.tolist(), strict=True)
+        ]
+
+    def tag_batch(self, texts: Strings) -> pa.ListArray:
+        """Each text's entities as a list of `struct<start, end, type, text>`; None gives null. It uses one thread."""
+        return self.annotate(texts)["entities"]
+
+    def annotate(self, texts: Strings, *, tokens: bool = False, scores: bool = False) -> pa.RecordBatch:
+        """The column `entities`; with `tokens`, that column too; with `scores`, each entity's and `confidence`."""
+        strings = to_arrow(texts)
+        batch, nulls = decode(strings), strings.is_null() if strings.null_count else None
+        found = self._find(batch, scores=scores, tokens=tokens)
+        starts, ends, types = found.entities
+        fields = {"type": self._name_array.take(types)} | ({"score": pa.array(found.scores)} if scores else {})
+        columns = [spans_to_arrow(batch, starts, ends, SCORED_ENTITY if scores else ENTITY, fields, nulls)]
+        if tokens:
+            word_starts, pos = found.recognised[-2:] if found.recognised else self._words(batch)
+            fields = {"pos": pa.array(self.segmenter.pos_names).take(pos)}
+            columns.append(
+                spans_to_arrow(
+                    batch, word_starts, np.append(word_starts[1:], len(batch.codes))[: len(pos)], TOKEN, fields, nulls
+                )
+            )
+        if scores:
+            columns.append(pa.array(found.confidences, mask=nulls and nulls.to_numpy(zero_copy_only=False)))
+        return pa.RecordBatch.from_arrays(columns, schema=annotation_schema(tokens=tokens, scores=scores))
+
+    def predict(self, dataset: Dataset) -> Prediction:
+        """What `nerlib.evaluate` scores. A model that was trained on a column file's rows reads those."""
+        folded = self.fold(dataset.texts)
+        scored = self.model.network.score_rows(dataset, folded.codes, self.model.mask(np.float32))
+        if scored is None and not self.model.scheme.plain:
+            from nerlib.entities.scoring import select_types
+
+            return Prediction(
+                select_types(self._find(dataset.texts).entities, self._names, self.types), self.types, None
+            )
+        scored = scored or self.recogniser.score(folded)
+        path, _ = best_paths(scored.lattice)
+        tags = None
+        if rows := dataset.rows:
+            positions = (
+                rows.starts if scored.places is None else np.searchsorted(scored.places[0][1:], rows.starts, "right")
+            )
+            tags = pa.array(self.model.labels).take(path[positions])
+        return Prediction(place_in_text(find_names(self.model, scored, path), scored), self.model.scheme.types, tags)
+
+    @cached_property
+    def recogniser(self) -> Recogniser:
+        """Made on first use, since a model that needs a column file's columns has none."""
+        return Recogniser(self.model, self.segmenter, self._options["source"])
+
+    def fold(self, texts: Texts) -> Texts:
+        return Texts(fold(texts.codes, self._fold), texts.bounds)
+
+    def _find(self, original: Texts, *, scores: bool = False, tokens: bool = False) -> _Found:
+        if not self.types:
+            raise NerlibError(
+                f"{self._options['source']}: its labels mark no entities; use `nerlib crf_test` to label rows"
+            )
+        texts = self.fold(original)
+        texts, kept = unwrap(texts, self.segmenter) or (texts, None)
+        markup = find_markup(texts)
+        sentences = sentence_bounds(texts, markup)
+        recognised = self.recogniser.recognise(texts, sentences, scores=scores, words=tokens or self._needs_edges)
+
+        found = recognised.names
+        if self._numeric.any():
+            numeric = find_numeric(texts)
+            numeric = numeric if self._numeric.all() else numeric.take(self._numeric[numeric.types])
+            found = overlay(found, numeric, self._first_numeric, longer_wins=True)
+        if self._gazetteer:
+            edges = None
+            if self._needs_edges:
+                edges = np.zeros(len(texts.codes) + 1, bool)
+                edges[recognised.word_starts] = edges[-1] = True
+            found = overlay(found, self._gazetteer.find(texts, edges), self._first_listed)
+        if len(markup.starts):
+            found = overlay(found, markup._replace(types=np.zeros_like(markup.types)), len(self._names))
+        found = tidy(found, texts.codes, self._wanted)
+
+        entity_scores = confidences = None
+        if scores:
+            entity_scores = np.ones(len(found.starts), np.float32)
+            modelled = found.types < self._first_numeric
+            entity_scores[modelled] = recognised.scores[np.searchsorted(recognised.names.ends, found.ends[modelled])]
+            confidences = np.ones(len(texts.bounds) - 1, np.float32)
+            np.minimum.at(
+                confidences, np.searchsorted(texts.bounds, sentences[:-1], "right") - 1, recognised.confidences
+            )
+        if kept is not None:
+            found = Spans(kept[found.starts], kept[found.ends - 1] + 1, found.types)
+        return _Found(found, entity_scores, confidences, recognised if kept is None else None)
+
+    def _words(self, original: Texts) -> tuple[np.ndarray, np.ndarray]:
+        words = self.segmenter.segment(self.fold(original))
+        return words.bounds[:-1], words.pos
+
+    def _known_types(self, types: Sequence[str]) -> Sequence[str]:
+        types = types.split(",") if isinstance(types, str) else types
+        if unknown := [name for name in types if name not in self._names] or ([] if types else ["(none)"]):
+            known = ", ".join(dict.fromkeys(self._names))
+            raise NerlibError(f"{self._options['source']} has no type {', '.join(unknown)}; choose from {known}")
+        return types
+
+
+def fold_words(words: Sequence[UserWord], table: np.ndarray) -> list[UserWord]:
+    """A user dictionary for folded text."""
+    changes = (
+        {code: int(table[code]) for code in np.flatnonzero(table != np.arange(len(table))).tolist()} if words else {}
+    )
+    return [(word.translate(changes), frequency, pos) for word, frequency, pos in words]
