@@ -8,10 +8,14 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
+import numpy as np
 
 from nerlib.compiled.cache import cache_folder, is_writable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+
+# A literal 0 passed to another compiled function makes numba compile that one a second time. This does not.
+ZERO: Any = np.int64(0)
 
 _ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (nerlib\S*) import (.*)", re.MULTILINE)

@@ -67,7 +67,7 @@ def table_rows(flat: np.ndarray, stride: int) -> np.ndarray:
 
 def flatten(weights: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """A flat copy of `weights[rows, labels]`, whose stride is the label count."""
-    flat = flat_table(*weights.shape, dtype)
+    flat = flat_table(len(weights), weights.shape[1], dtype)
     table_rows(flat, weights.shape[1])[:] = weights
     return flat
 

@@ -12,7 +12,7 @@ _NEAREST_CERTAINTY = 1e-6
 
 
 def certainty(lattice: Lattice, path: np.ndarray, spans: Spans, scheme: Scheme) -> tuple[np.ndarray, np.ndarray]:
-    """The probability that each span of `path` is exactly one entity of its type, and each sequence's lowest marginal."""
+    """The probability of each span of `path` as a whole entity, and each sequence's lowest marginal on `path`."""
     continued_types = np.where((scheme.roles == INSIDE) | (scheme.roles == END), scheme.label_types, -1)
     return _certainty(*lattice, path, *spans, continued_types)
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel
+from nerlib.compiled.kernels import ZERO, inline, kernel
 from nerlib.text.characters import among, character_set
 from nerlib.text.spans import Spans
 
@@ -38,7 +38,7 @@ def _overlay(
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:  # fmt: skip
     size = len(starts) + len(second_starts)
     merged = Spans(np.empty(size, np.int64), np.empty(size, np.int64), np.empty(size, np.int32))
-    count = first = np.int64(0)
+    count = first = ZERO
     for second in range(len(second_starts)):
         start, end = second_starts[second], second_ends[second]
         while first < len(starts) and ends[first] <= start:
@@ -62,7 +62,7 @@ def _tidy(
     starts: np.ndarray, ends: np.ndarray, types: np.ndarray, codes: np.ndarray, wanted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     kept = Spans(np.empty(len(starts), np.int64), np.empty(len(starts), np.int64), np.empty(len(starts), np.int32))
-    count = np.int64(0)
+    count = ZERO
     for span in range(len(starts)):
         start, end = starts[span], ends[span]
         while start < end and among(codes[start], _BLANKS):

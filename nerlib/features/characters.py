@@ -1,7 +1,7 @@
 """The columns that templates can name when a position is a character.
 
-A kernel gives each as small integers, its *raw* values. Training spells those out as strings; tagging maps them straight
-to a model's value ids.
+A kernel gives each as small integers, its *raw* values. Training spells those out as strings; tagging maps them
+straight to a model's value ids.
 """
 
 import unicodedata
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 from nerlib.features.frame import Frame
 from nerlib.segment.segmenter import Segmenter, Words
 from nerlib.text.codepoints import Texts, decode, substrings
@@ -126,7 +126,7 @@ def _classes() -> np.ndarray:
 @kernel
 def _raw_columns(recipe: Recipe, sentences: Texts, words: Words) -> np.ndarray:
     columns = np.empty((len(recipe.sources), len(sentences.codes)), np.int32)
-    fill_columns(recipe, sentences, words, np.int64(0), columns)
+    fill_columns(recipe, sentences, words, ZERO, columns)
     return columns
 
 

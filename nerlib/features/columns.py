@@ -16,8 +16,9 @@ def require_computable(templates: TemplateSet, source: str) -> None:
     known = characters.COLUMNS if templates.unit == "character" else words.COLUMNS
     if missing := [name for name in templates.columns if name not in known]:
         raise NerlibError(
-            f"{source}: the template needs column {', '.join(missing)}, which only a column file can give; from raw text, "
-            f"a {templates.unit} has the columns {', '.join(known)}, and a `columns:` line gives those names to numbered ones"
+            f"{source}: the template needs column {', '.join(missing)}, which only a column file can give; "
+            f"in raw text a {templates.unit} has the columns {', '.join(known)}, "
+            "and a `columns:` line gives those names to numbered ones"
         )
 
 

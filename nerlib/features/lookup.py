@@ -85,7 +85,8 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
     columns, families, width = index.templates.columns, index.templates.families, len(mask.anywhere)
     margin = max((abs(cell.shift) for template in index.templates.templates for cell in template.cells), default=0)
     weights = weights if weights.dtype == np.int8 else weights.astype(np.float32)
-    groups, cells, templates, distant, placements = [], [], [], [], []
+    groups, templates, distant, placements = [], [], [], []
+    cells: list[tuple[int, int, int]] = []
     direct, hashed = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
     size = 0
     for group, (shape, members) in enumerate(_group(index.templates).items()):

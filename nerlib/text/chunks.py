@@ -24,7 +24,7 @@ def chunks(texts: Texts, sentence_bounds: np.ndarray) -> Iterator[Chunk]:
         return
     piece_bounds = texts.bounds
     if len(long := np.flatnonzero(np.diff(texts.bounds) > CHUNK_CHARACTERS)):
-        marks = np.concatenate([np.arange(*texts.bounds[text : text + 2], CHUNK_CHARACTERS) for text in long])
+        marks = np.concatenate([np.arange(texts.bounds[at], texts.bounds[at + 1], CHUNK_CHARACTERS) for at in long])
         piece_bounds = np.union1d(piece_bounds, sentence_bounds[np.searchsorted(sentence_bounds, marks)])
     marks = np.append(np.arange(0, len(texts.codes), CHUNK_CHARACTERS), len(texts.codes))
     edges = np.unique(piece_bounds[np.searchsorted(piece_bounds, marks)])

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 from nerlib.compiled.vectors import lanes, load, splat, store
 from nerlib.crf.encoded import Encoded, Features, prefetch_row, score_labels, score_steps, value_of
 from nerlib.crf.forward_backward import Workspace, forward_backward, make_workspace
@@ -69,7 +69,7 @@ def find_errors(labels: np.ndarray, choices: np.ndarray, mask: Mask, errors: Err
     length = len(labels)
     emissions, transitions = errors.emissions[:length], errors.transitions[:length]
     by_emission, by_transition = errors.by_emission[:length], errors.by_transition[:length]
-    mask_ends(emissions, np.int64(0), length, mask)
+    mask_ends(emissions, ZERO, length, mask)
     for position in range(len(by_transition)):
         for label in range(len(mask.steps)):
             for lane in range(0, len(mask.anywhere), lanes(by_transition)):

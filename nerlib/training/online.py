@@ -4,11 +4,11 @@ Each row of weights has the sums of its squared gradients beside it, so that an 
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 from nerlib.compiled.vectors import if_greater, lanes, largest, load, maximum, prefetch, splat, sqrt, store
 from nerlib.crf.encoded import Features, flat_table, score_labels, score_steps, table_rows, value_of
 from nerlib.crf.lattice import Mask, longest_sequence
@@ -64,7 +64,7 @@ def _visit(
     shard: Shard, order: np.ndarray, rates: np.ndarray, dropout: float, seed: np.uint64, mask: Mask, table: np.ndarray
 ) -> float:
     bounds, singles, pairs = shard.encoded
-    stride, origin = 2 * len(mask.anywhere), np.int64(0)
+    stride, origin = 2 * len(mask.anywhere), ZERO
     errors = make_errors(shard.encoded, mask)
     most = longest_sequence(singles.offsets[bounds])
     kept = Features(np.zeros(len(errors.emissions) + 1, np.int64), np.zeros(most + 1, np.uint32), np.empty(most + 1))
@@ -93,7 +93,7 @@ def _drop_out(
     stride: int,
 ) -> np.uint64:
     """Copy a random share of a sequence's features to `kept`, scaled up to make up for the rest."""
-    count, threshold, scale = 0, np.uint64(dropout * 2**32), 1 / (1 - dropout)
+    count, threshold, scale = ZERO, np.uint64(dropout * 2**32), 1 / (1 - dropout)
     for position in range(length):
         for index in range(features.offsets[start + position], features.offsets[start + position + 1]):
             state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's generator
@@ -106,7 +106,7 @@ def _drop_out(
 
 
 @inline
-def _update(table: np.ndarray, row: int, lane: int, width: int, gradient: object, rate: float) -> None:
+def _update(table: np.ndarray, row: int, lane: int, width: int, gradient: Any, rate: float) -> None:
     at = row * 2 * width + lane
     squares = load(table, at + width) + gradient * gradient
     store(table, at + width, squares)

@@ -70,7 +70,8 @@ def _input_lines(encoding: str | None) -> Iterator[list[str]]:
         first, *others = text.split("\n")
         unfinished.append(first)
         if others or not block:
-            *lines, rest = "".join(unfinished), *others
+            lines = ["".join(unfinished), *others]
+            rest = lines.pop()
             lines += [rest] if rest and not block else []
             unfinished, lines_read = [rest], lines_read + len(lines)
             if lines:
