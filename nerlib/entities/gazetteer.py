@@ -10,8 +10,6 @@ from nerlib.text.codepoints import Texts
 from nerlib.text.spans import Spans
 from nerlib.text.trie import NONE, Trie, build_trie, longest_words
 
-_ANYWHERE = np.empty(0, bool)
-
 
 class _Tables(NamedTuple):
     trie: Trie
@@ -27,26 +25,23 @@ class Gazetteer:
 
     def find(self, texts: Texts, word_edges: np.ndarray | None) -> Spans:
         """The leftmost longest matches among those that start and end where `word_edges` is true, or among all."""
-        return Spans(*_find(self._tables, texts.codes, texts.bounds, _ANYWHERE if word_edges is None else word_edges))
+        edges = np.ones(len(texts.codes) + 1, bool) if word_edges is None else word_edges
+        return Spans(*_find(self._tables, texts.codes, texts.bounds, edges))
 
 
 @kernel
 def _find(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray, edges: np.ndarray) -> tuple[np.ndarray, ...]:
     trie, lengths, types = pinned.tables
-    longest = longest_words(trie, codes)
+    longest = longest_words(trie, codes, edges)
     found = Spans(np.empty(len(codes), np.int64), np.empty(len(codes), np.int64), np.empty(len(codes), np.int32))
-    anywhere = len(edges) == 0
     count = end = 0
     for text in range(len(bounds) - 1):
         for start in range(bounds[text], bounds[text + 1]):
             name = longest[start]
-            if name == NONE or start < end or not (anywhere or edges[start]):
-                continue
-            while name != NONE:
+            while name != NONE and start >= end:
                 stop = start + lengths[name]
-                if stop <= bounds[text + 1] and (anywhere or edges[stop]):
+                if stop <= bounds[text + 1] and edges[stop]:
                     found.starts[count], found.ends[count], found.types[count] = start, stop, types[name]
                     count, end = count + 1, stop
-                    break
                 name = trie.shorter[name]
     return found.starts[:count], found.ends[:count], found.types[:count]

@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 import pyarrow as pa
@@ -14,24 +15,41 @@ from nerlib.formats.encoding import read_text
 LONGEST_NAME = 255
 _DELIMITERS = "\t,;，|"  # in order of preference
 _SAMPLE = 1 << 16
-_NAME_HEADINGS = {"name", "text", "entity", "word", "term", "名称", "名字", "实体", "词语", "名稱", "實體", "詞語"}
+_TITLE_ROWS = 10
+_USUAL_TYPES = frozenset(("PER", "LOC", "ORG"))
+_NAME_HEADINGS = {
+    "name",
+    "text",
+    "entity",
+    "word",
+    "term",
+    "名称",
+    "名字",
+    "实体",
+    "词",
+    "词语",
+    "术语",
+    "名稱",
+    "實體",
+    "詞語",
+}
 _TYPE_HEADINGS = {"type", "label", "tag", "category", "类型", "类别", "标签", "類型", "類別", "標籤"}
 
 
 def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStringArray]:
-    """The names and their types, trimmed. With a header row the two may be any columns."""
+    """The names and their types, trimmed. Under a header row, which titles may precede, they can be any two columns."""
+    rows = _rows(path)
+    top = list(islice(rows, _TITLE_ROWS))
+    first, columns = _find_header([cells for _, cells in top])
     names, types = [], []
-    columns = None
-    for line, cells in _rows(path):
-        if not names and columns is None and (columns := _header(cells)):
-            continue
+    for line, cells in chain(top[first:], rows):
         if columns:
             cells = [cells[column] if column < len(cells) else "" for column in columns]
         name, kind = cells[0].strip(), cells[1].strip() if len(cells) > 1 else ""
         if not name or not kind or (len(cells) > 2 and "".join(cells[2:]).strip()):
             raise NerlibError(
                 f"{path}, line {line}: expected a name and a type but got {str(cells)[:80]}; "
-                "part them by a tab or a comma, and name the columns 'name' and 'type' in line 1 if there are more"
+                "part them by a tab or a comma, and head the columns 'name' and 'type' if there are more"
             )
         if len(name) > LONGEST_NAME or "\n" in name or "\n" in kind:
             raise NerlibError(
@@ -42,6 +60,8 @@ def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStrin
         types.append(kind)
     if not names:
         raise NerlibError(f"{path}: no names; write a name, a tab and a type on each line")
+    if not columns and _USUAL_TYPES.isdisjoint(types) and not _USUAL_TYPES.isdisjoint(names):
+        raise NerlibError(f"{path}: the types seem to come first; swap the columns, or head them 'type' and 'name'")
     return pa.array(names, pa.large_string()), pa.array(types, pa.large_string())
 
 
@@ -50,21 +70,29 @@ def _rows(path: str | Path) -> Iterator[tuple[int, list[str]]]:
     text = read_text(path)
     lines = text[:_SAMPLE].splitlines()
     delimiter = max(_DELIMITERS, key=lambda each: sum(each in line for line in lines))
-    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
+    reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
+    line = 0
     try:
         for cells in reader:
             if "".join(cells).strip():
-                yield reader.line_num, cells
+                yield line + 1, cells
+            line = reader.line_num
     except csv.Error:
-        raise NerlibError(f"{path}, line {reader.line_num}: a field runs on; close the quote above it") from None
+        raise NerlibError(
+            f"{path}, line {line + 1}: a quote is out of place; put the whole name in quotes and double those within it"
+        ) from None
 
 
-def _header(cells: list[str]) -> list[int] | None:
-    """The columns of the name and the type, if these are headings."""
-    headings = [re.sub(r"^(entity[ _]?|实体|實體)(?=.)", "", cell.strip().lower()) for cell in cells]
-    name, kind = (
-        [at for at, each in enumerate(headings) if each in known] for known in (_NAME_HEADINGS, _TYPE_HEADINGS)
-    )
-    if kind and (name or len(cells) == 2):
-        return [name[0] if name else 1 - kind[0], kind[0]]
-    return None
+def _find_header(top: list[list[str]]) -> tuple[int, tuple[int, int] | None]:
+    """How many rows come before the names, and the columns of the name and the type if a header gives them."""
+    for row, cells in enumerate(top):
+        headings = [re.sub(r"^(entity[ _]?|实体|實體)(?=.)", "", cell.strip().lower()) for cell in cells]
+        name = next((at for at, heading in enumerate(headings) if heading in _NAME_HEADINGS), None)
+        kind = next((at for at, heading in enumerate(headings) if heading in _TYPE_HEADINGS), None)
+        if kind is not None and name is None and len(cells) == 2:
+            name = 1 - kind
+        if kind is not None and name is not None:
+            return row + 1, (name, kind)
+        if sum(bool(heading) for heading in headings) > 1 and not headings[0].startswith("#"):
+            break  # A title has one cell; this may be a name.
+    return 0, None

@@ -7,33 +7,35 @@ from nerlib.errors import NerlibError
 from nerlib.formats.encoding import read_text
 from nerlib.segment.dictionary import LONGEST_WORD, UserWord
 
-# jieba parts fields by one space and takes any other line for a word, which then never matches.
-_GAP = r"[\s,;，]+"
-_LINE = re.compile(rf"(.+?)(?:{_GAP}(\d+))?(?:{_GAP}([a-z]+))?")
-_LIKE_FREQUENCY = re.compile(rf"{_GAP}[-+]?\d[\d.,eE+]*({_GAP}\S+)?$")
 _FREQUENCY_DIGITS = 12
+_LINE = re.compile(r"(.+?)(?: (\d+))?(?: ([a-z]+))?")
+_CHINESE_WORD_AND_NUMBER = re.compile(r"(?=\S*[一-鿕])\S+ [-+]?\d[\d.,eE+]*( \S+)?")
 
 
 def read_user_dict(path: str | Path) -> list[UserWord]:
-    """Each line that jieba understands means what it means to jieba. Tabs and commas may stand for its spaces."""
+    """The words as `jieba.load_userdict` reads them.
+
+    jieba takes a line that it cannot split for one word, which never matches. Here any white space parts fields, as do
+    commas if every line has one, and a Chinese word with a malformed frequency or part of speech is an error.
+    """
+    lines = re.split(r"\r\n?|\n", read_text(path))
+    if all("," in line for line in lines if line.strip()):
+        lines = [line.replace(",", " ") for line in lines]
     words = []
-    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path)), 1):
-        if line := line.strip().strip("\ufeff,;").strip():
-            try:
-                words.append(_parse(line))
-            except ValueError as error:
-                raise NerlibError(f"{path}, line {number}: {error}") from None
+    for number, line in enumerate(lines, 1):
+        if fields := line.lstrip("\ufeff").split():
+            words.append(_parse(" ".join(fields), f"{path}, line {number}"))
     return words
 
 
-def _parse(line: str) -> UserWord:
-    match = _LINE.fullmatch(line) if len(line) <= 2 * LONGEST_WORD else None
+def _parse(line: str, place: str) -> UserWord:
+    match = _LINE.fullmatch(line)
     if match is None or len(match[1]) > LONGEST_WORD:
-        raise ValueError(f"a word may have at most {LONGEST_WORD} characters; put each on a line of its own")
+        raise NerlibError(f"{place}: a word may have at most {LONGEST_WORD} characters; put each on a line of its own")
     word, frequency, pos = match.groups()
-    if (frequency is None and _LIKE_FREQUENCY.search(word)) or len(frequency or "") > _FREQUENCY_DIGITS:
-        raise ValueError(
-            f"cannot read {line!r}; write the word, then a frequency of up to {_FREQUENCY_DIGITS} digits, "
-            "then a part of speech in lower-case letters, as in '云计算 5 n'"
+    if len(frequency) > _FREQUENCY_DIGITS if frequency else _CHINESE_WORD_AND_NUMBER.fullmatch(word):
+        raise NerlibError(
+            f"{place}: cannot read {line[:80]!r}; write the word, then a frequency of up to {_FREQUENCY_DIGITS} "
+            "digits, then a part of speech in lower-case letters, as in '云计算 5 n'"
         )
     return word, int(frequency) if frequency else None, pos

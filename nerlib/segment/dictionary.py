@@ -14,6 +14,7 @@ from nerlib.text.trie import NONE, build_trie, find_words
 UserWord: TypeAlias = tuple[str, int | None, str | None]  # the word, its frequency and its part of speech
 
 LONGEST_WORD = 255
+_MOST_POS = 4096  # so that pos * 8 + 7 fits an int16
 FIRST_HAN, LAST_HAN = 0x4E00, 0x9FD5
 OTHER_POS, NUMBER_POS, LATIN_POS = range(3)
 _FIRST_POS_NAMES = ("x", "m", "eng")
@@ -44,7 +45,10 @@ def parse_dictionary(text: str, more_pos: set[str]) -> Dictionary:
     words, frequencies, pos = fields[::3], [int(each) for each in fields[1::3]], fields[2::3]
     names = [*_FIRST_POS_NAMES, *sorted({*pos, *more_pos}.difference(_FIRST_POS_NAMES))]
     empty = Dictionary(
-        *(np.empty(0, dtype) for dtype in (np.uint16, np.uint8, np.float64, np.int16)),
+        np.empty(0, np.uint16),
+        np.empty(0, np.uint8),
+        np.empty(0, np.float64),
+        np.empty(0, np.int16),
         np.full(LAST_HAN + 2, OTHER_POS, np.int16),
         np.array(names),
         np.array(0),
@@ -78,6 +82,8 @@ def _extend(dictionary: Dictionary, entries: dict[str, tuple[int, str]], added_t
     """Add new words, each with its frequency and part of speech."""
     entries = {word: entry for word, entry in entries.items() if _MATCHABLE.fullmatch(word)}
     names = dict.fromkeys([*dictionary.pos_names.tolist(), *(pos for _, pos in entries.values())])
+    if len(names) > _MOST_POS:
+        raise NerlibError(f"the user dictionary makes over {_MOST_POS} parts of speech; check its last column")
     pos_ids = {name: index for index, name in enumerate(names)}
     character_pos = dictionary.character_pos.copy()
     for word, (_, pos) in entries.items():

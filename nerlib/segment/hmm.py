@@ -8,6 +8,7 @@ every other term.
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+from numba import int64, uint64
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from nerlib.compiled.kernels import inline, kernel, step
@@ -20,10 +21,10 @@ State: TypeAlias = tuple[str, str]
 _LANES = VECTOR_BYTES // 8
 _WIDTH = 48  # states of one place, padded to whole vectors
 _STATES = 4 * _WIDTH
-BEGIN, END, MIDDLE, SINGLE = range(0, _STATES, _WIDTH)  # the first state of each place, in jieba's order
+_BEGIN, _END, _MIDDLE, _SINGLE = range(0, _STATES, _WIDTH)  # the first state of each place, in jieba's order
 _UNSEEN = -3.14e100  # jieba's log 0, for starts and emissions; a missing transition is -inf
 _LOWEST = float(np.finfo(np.float64).min)
-_FIRST, _ALLOWED_END, _END, _UNLISTED = range(4)  # the columns of Hmm.characters
+_FIRST, _ALLOWED_STOP, _STOP, _UNLISTED = range(4)  # the columns of Hmm.characters
 
 
 class Hmm(NamedTuple):
@@ -55,8 +56,8 @@ def build_hmm(
     pos_names: list[str],
 ) -> Hmm:
     """From jieba's tables. States with no way out have no way in either, so they matter only to `lone_pos`."""
-    index = {}
-    for place, first in zip("BEMS", (BEGIN, END, MIDDLE, SINGLE), strict=True):
+    index: dict[State, int] = {}
+    for place, first in zip("BEMS", (_BEGIN, _END, _MIDDLE, _SINGLE), strict=True):
         live = sorted({pos for (at, pos), onward in transitions.items() if onward and (at == "S") == (place == "S")})
         index |= {(place, pos): first + offset for offset, pos in enumerate(live)}
     starts, steps, state_pos = np.full(_STATES, -np.inf), np.full((_STATES, _STATES), -np.inf), np.zeros(_STATES, "i2")
@@ -64,7 +65,7 @@ def build_hmm(
         starts[number], state_pos[number] = start[state], pos_names.index(state[1])
         steps[number, [index[following] for following in transitions[state]]] = list(transitions[state].values())
     states = np.arange(_STATES)
-    within = np.stack([steps[place + states % _WIDTH, states] for place in (BEGIN, MIDDLE)])
+    within = np.stack([steps[place + states % _WIDTH, states] for place in (_BEGIN, _MIDDLE)])
 
     emitted: dict[str, dict[State, float]] = {chr(code): {} for code in range(FIRST_HAN, LAST_HAN + 1)}
     for state, scores in emissions.items():
@@ -105,7 +106,7 @@ def align(hmm: Hmm) -> Hmm:
 @kernel
 def _aligned_rows(count: int) -> np.ndarray:
     memory = np.empty(count * _STATES + _LANES, np.float64)
-    skipped = -np.int64(memory.ctypes.data) % VECTOR_BYTES // 8
+    skipped = -int64(memory.ctypes.data) % VECTOR_BYTES // 8
     return memory[skipped : skipped + count * _STATES].reshape(count, _STATES)
 
 
@@ -118,7 +119,7 @@ def new_trellis(length: int) -> Trellis:
     return Trellis(bits, _aligned_rows((1 << bits) + (length >> bits)), _aligned_rows(1 << bits))
 
 
-@step
+@inline
 def viterbi(hmm: Hmm, trellis: Trellis, codes: np.ndarray, start: int, end: int, path: np.ndarray) -> None:
     """Put the best states for `codes[start:end]`, two or more Han characters, into `path[start:end]`.
 
@@ -126,7 +127,8 @@ def viterbi(hmm: Hmm, trellis: Trellis, codes: np.ndarray, start: int, end: int,
     """
     last, block = end - start - 1, 1 << trellis.block_bits
     for unseen in range(2):
-        _forward(hmm, trellis, codes, start, np.int64(0), last, unseen)
+        for first in range(0, last + 1, block):
+            _forward(hmm, trellis, codes, start, first, min(first + block - 1, last), unseen)
         state, score = _best_state(trellis.scores, _row(trellis, last))
         if score > _UNSEEN:
             break
@@ -140,6 +142,11 @@ def viterbi(hmm: Hmm, trellis: Trellis, codes: np.ndarray, start: int, end: int,
 
 
 @inline
+def closes_word(state: int) -> bool:
+    return (_END <= state < _MIDDLE) | (state >= _SINGLE)
+
+
+@inline
 def _row(trellis: Trellis, offset: int) -> int:
     in_block = (1 << trellis.block_bits) - 1
     return offset & in_block if (offset + 1) & in_block else in_block + (offset >> trellis.block_bits)
@@ -147,54 +154,55 @@ def _row(trellis: Trellis, offset: int) -> int:
 
 @step
 def _forward(hmm: Hmm, trellis: Trellis, codes: np.ndarray, start: int, first: int, last: int, unseen: int) -> None:
-    """Score the offsets from `first` to `last` of the run at `start`. A state that jieba leaves out scores -inf."""
+    """Score the block from offset `first` to `last` of the run at `start`. States that jieba leaves out get -inf."""
     scores, emissions = trellis.scores, trellis.emissions
     for offset in range(first, last + 1):
-        character = np.uint64(codes[np.uint64(start + offset)] - FIRST_HAN)
-        row, emission_row = _row(trellis, offset), offset & ((1 << trellis.block_bits) - 1)
-        # When no allowed state can be reached, jieba allows them all.
-        for every_state in range(unseen & hmm.characters[character, _UNLISTED], 2):
-            _spread_emissions(hmm, character, every_state, emissions, emission_row)
-            if offset == 0:
-                for state in range(0, _STATES, _LANES):
-                    store(scores, (row, state), load(hmm.start, (unseen, state)) + load(emissions, (0, state)))
-            else:
-                _advance(hmm, scores, _row(trellis, offset - 1), row, emissions, emission_row)
-            if not unseen or _best_state(scores, row)[1] >= _LOWEST:
-                break
+        character = uint64(codes[uint64(start + offset)] - FIRST_HAN)
+        _spread_emissions(hmm, character, unseen & hmm.characters[character, _UNLISTED], emissions, offset - first)
+    if first == 0:
+        for state in range(0, _STATES, _LANES):
+            store(scores, (0, state), load(hmm.start, (unseen, state)) + load(emissions, (0, state)))
+    offset = max(first, 1)
+    while offset <= last:
+        _advance(hmm, scores, _row(trellis, offset - 1), _row(trellis, offset), emissions, offset - first)
+        if unseen and _best_state(scores, _row(trellis, offset))[1] < _LOWEST:
+            # When no allowed state can be reached, jieba allows them all.
+            _spread_emissions(hmm, uint64(codes[start + offset] - FIRST_HAN), unseen, emissions, offset - first)
+        else:
+            offset += 1
 
 
 @inline
 def _spread_emissions(hmm: Hmm, character: int, every_state: int, emissions: np.ndarray, row: int) -> None:
     for state in range(0, _STATES, _LANES):
         store(emissions, (row, state), splat(emissions, _UNSEEN if every_state else -np.inf))
-    end = hmm.characters[character, _END if every_state else _ALLOWED_END]
-    for index in range(np.uint64(hmm.characters[character, _FIRST]), np.uint64(end)):
-        emissions[np.uint64(row), hmm.emission_states[index]] = hmm.emission_scores[index]
+    end = hmm.characters[character, _STOP if every_state else _ALLOWED_STOP]
+    for index in range(uint64(hmm.characters[character, _FIRST]), uint64(end)):
+        emissions[uint64(row), hmm.emission_states[index]] = hmm.emission_scores[index]
 
 
 @inline
 def _advance(hmm: Hmm, scores: np.ndarray, before: int, row: int, emissions: np.ndarray, emission_row: int) -> None:
     """One Viterbi step. Rounding is monotone, so the emission can be added after the maximum is taken."""
-    for state in range(END, SINGLE, _LANES):
-        pos = (state - END) % _WIDTH
-        from_begin = load(scores, (before, BEGIN + pos)) + load(hmm.within, (0, state))
-        from_middle = load(scores, (before, MIDDLE + pos)) + load(hmm.within, (1, state))
+    for state in range(_END, _SINGLE, _LANES):
+        pos = (state - _END) % _WIDTH
+        from_begin = load(scores, (before, _BEGIN + pos)) + load(hmm.within, (0, state))
+        from_middle = load(scores, (before, _MIDDLE + pos)) + load(hmm.within, (1, state))
         store(scores, (row, state), maximum(from_begin, from_middle) + load(emissions, (emission_row, state)))
-    for place in (BEGIN, SINGLE):
+    for place in (_BEGIN, _SINGLE):
         for state in range(place, place + _WIDTH, _LANES):
             store(scores, (row, state), splat(scores, -np.inf))
-    for closing in (END, SINGLE):
+    for closing in (_END, _SINGLE):
         reached = _scoring_at_least(scores, before, closing, _LOWEST)
         while reached:
-            previous = np.uint64(closing + trailing_zeros(reached))
+            previous = uint64(closing + trailing_zeros(reached))
             reached &= reached - 1
-            score = splat(scores, scores[np.uint64(before), previous])
-            for place in (BEGIN, SINGLE):
+            score = splat(scores, scores[uint64(before), previous])
+            for place in (_BEGIN, _SINGLE):
                 for state in range(place, place + _WIDTH, _LANES):
                     arriving = score + load(hmm.transitions, (previous, state))
                     store(scores, (row, state), maximum(arriving, load(scores, (row, state))))
-    for place in (BEGIN, SINGLE):
+    for place in (_BEGIN, _SINGLE):
         for state in range(place, place + _WIDTH, _LANES):
             store(scores, (row, state), load(scores, (row, state)) + load(emissions, (emission_row, state)))
 
@@ -223,13 +231,13 @@ def _best_state(scores: np.ndarray, row: int) -> tuple[int, float]:
 @inline
 def _best_previous(hmm: Hmm, scores: np.ndarray, before: int, state: int, emission: float) -> int:
     """What a back-pointer would hold. The emission is added because its rounding makes ties."""
-    if END <= state < SINGLE:
+    if _END <= state < _SINGLE:
         pos = state % _WIDTH
-        from_begin = scores[before, BEGIN + pos] + hmm.within[0, state] + emission
-        from_middle = scores[before, MIDDLE + pos] + hmm.within[1, state] + emission
-        return pos + (BEGIN if from_begin > from_middle else MIDDLE)
+        from_begin = scores[before, _BEGIN + pos] + hmm.within[0, state] + emission
+        from_middle = scores[before, _MIDDLE + pos] + hmm.within[1, state] + emission
+        return pos + (_BEGIN if from_begin > from_middle else _MIDDLE)
     best, best_score = 0, -np.inf
-    for closing in (END, SINGLE):
+    for closing in (_END, _SINGLE):
         reached = _scoring_at_least(scores, before, closing, _LOWEST)
         while reached:
             previous = closing + trailing_zeros(reached)

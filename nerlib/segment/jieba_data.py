@@ -1,23 +1,19 @@
 """The dictionary and HMM of the installed jieba package as arrays, cached for the user. jieba is not imported."""
 
-import os
 import pickle
-import tempfile
-import zipfile
 import zlib
-from contextlib import suppress
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 
 import numpy as np
 
-from nerlib.compiled.cache import cache_folder
+from nerlib.compiled.tables import cached_arrays
 from nerlib.errors import NerlibError
 from nerlib.segment.dictionary import Dictionary, parse_dictionary
 from nerlib.segment.hmm import Hmm, build_hmm
 
-_VERSION = 1  # of the cache file: raise it when `Dictionary` or `Hmm` changes
+_VERSION = 2  # of the cache file: raise it when `Dictionary` or `Hmm` changes
 _DICTIONARY = "dict.txt"
 _HMM = ("posseg/char_state_tab.p", "posseg/prob_start.p", "posseg/prob_trans.p", "posseg/prob_emit.p")
 
@@ -32,18 +28,14 @@ def jieba_checksum() -> str:
 
 
 def load_tables() -> tuple[Dictionary, Hmm]:
-    path = cache_folder() / f"jieba-{jieba_checksum()}-{_VERSION}.npz"
-    # A zip file has checksums of its own, and damage to its headers raises nearly anything.
-    with suppress(Exception), zipfile.ZipFile(path) as archive:
-        arrays = [np.load(archive.open(f"{name}.npy")) for name in Dictionary._fields + Hmm._fields]
-        return Dictionary(*arrays[: len(Dictionary._fields)]), Hmm(*arrays[len(Dictionary._fields) :])
+    arrays = cached_arrays(f"jieba-{jieba_checksum()}-{_VERSION}", _build_tables)
+    return Dictionary(*arrays[: len(Dictionary._fields)]), Hmm(*arrays[len(Dictionary._fields) :])
+
+
+def _build_tables() -> list[np.ndarray]:
     allowed, start, transitions, emissions = (pickle.loads(_read(name)) for name in _HMM)
     dictionary = parse_dictionary(_read(_DICTIONARY).decode(), {pos for _, pos in start})
-    hmm = build_hmm(allowed, start, transitions, emissions, dictionary.pos_names.tolist())
-    with suppress(OSError), tempfile.TemporaryDirectory(dir=path.parent) as folder:
-        np.savez(Path(folder, path.name), **dictionary._asdict(), **hmm._asdict())
-        os.replace(Path(folder, path.name), path)
-    return dictionary, hmm
+    return [*dictionary, *build_hmm(allowed, start, transitions, emissions, dictionary.pos_names.tolist())]
 
 
 def _read(name: str) -> bytes:

@@ -6,8 +6,10 @@ Its nodes are the slots of one open-addressed table, hashed by parent and code p
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64, uint64
 
 from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.masks import choose
 from nerlib.compiled.vectors import prefetch
 from nerlib.text.codepoints import Texts
 
@@ -35,18 +37,23 @@ def build_trie(words: Texts) -> Trie:
 
 
 @inline
-def _home(nodes: np.ndarray, parent: int, code: int) -> np.uint64:
+def _home(nodes: np.ndarray, parent: int, code: int) -> int:
     """The slot where the search for a node begins: Fibonacci hashing, scaled to the table."""
-    mixed = np.uint64(np.int64(parent) << 21 | code) * np.uint64(0x9E3779B97F4A7C15)
-    return (mixed >> np.uint64(32)) * np.uint64(len(nodes)) >> np.uint64(32)
+    mixed = uint64(int64(parent) << 21 | code) * uint64(0x9E3779B97F4A7C15)
+    return (mixed >> uint64(32)) * uint64(len(nodes)) >> uint64(32)
 
 
 @inline
-def _probe(nodes: np.ndarray, parent: int, code: int) -> np.uint64:
+def _after(nodes: np.ndarray, slot: int) -> int:
+    return choose(slot + 1 < len(nodes), slot + 1, 0)
+
+
+@inline
+def _probe(nodes: np.ndarray, parent: int, code: int) -> int:
     """The slot of this child, or the empty one where it would go."""
     slot = _home(nodes, parent, code)
     while (nodes[slot, _PARENT] != _EMPTY) & ((nodes[slot, _PARENT] != parent) | (nodes[slot, _CODE] != code)):
-        slot = slot + np.uint64(1) if slot < np.uint64(len(nodes) - 1) else np.uint64(0)
+        slot = uint64(_after(nodes, int64(slot)))
     return slot
 
 
@@ -83,9 +90,9 @@ def _insert_words(trie: Trie, codes: np.ndarray, bounds: np.ndarray) -> None:
 @inline
 def find_word(trie: Trie, codes: np.ndarray, start: int, end: int) -> int:
     """The index of the word `codes[start:end]`, or NONE."""
-    node, word = np.int64(_ROOT), NONE
+    node, word = int64(_ROOT), NONE
     for position in range(start, end):
-        node = np.int64(_probe(trie.nodes, node, codes[position]))
+        node = int64(_probe(trie.nodes, node, codes[position]))
         word = trie.nodes[node, _WORD]
         if trie.nodes[node, _PARENT] == _EMPTY:
             break
@@ -102,35 +109,49 @@ def find_words(trie: Trie, texts: Texts) -> np.ndarray:
 
 
 @kernel
-def longest_words(trie: Trie, codes: np.ndarray) -> np.ndarray:
-    """The longest word that starts at each position, or NONE, as int32. `trie.shorter` leads to the others."""
+def longest_words(trie: Trie, codes: np.ndarray, wanted: np.ndarray | None) -> np.ndarray:
+    """The longest word that starts at each position, or NONE, as int32. `trie.shorter` leads to the others.
+
+    Given `wanted`, only the positions where it is true are looked at.
+    """
     longest = np.empty(len(codes), np.int32)
-    walks = np.empty((_WINDOW, 2), np.int64)
+    walks = np.empty((_WINDOW, 4), np.int64)
     for first in range(0, len(codes), _WINDOW):
-        _walk_window(trie.nodes, codes, first, walks, longest)
+        _walk_window(trie.nodes, codes, wanted, first, walks, longest)
     return longest
 
 
 @step
-def _walk_window(nodes: np.ndarray, codes: np.ndarray, first: int, walks: np.ndarray, longest: np.ndarray) -> None:
-    """Walk from each position, all a level at a time, so that cache misses overlap and few branches depend on them."""
-    count = min(_WINDOW, len(codes) - first)
-    for walk in range(count):
-        walks[walk, 0], walks[walk, 1] = first + walk, _ROOT
-        longest[np.uint64(first + walk)] = NONE
-    depth, last = 0, len(codes) - 1
+def _walk_window(
+    nodes: np.ndarray, codes: np.ndarray, wanted: np.ndarray | None, first: int, walks: np.ndarray, longest: np.ndarray
+) -> None:
+    """Walk from each position, all by one probe at a time, so that cache misses overlap and no branch waits for one.
+
+    A walk is its start, the position that it looks for, the node that it has reached, and the slot to probe.
+    """
+    count, last = int64(0), len(codes) - 1
+    for start in range(first, min(first + _WINDOW, len(codes))):
+        _queue(walks, count, start, start, int64(_ROOT), int64(_home(nodes, _ROOT, codes[uint64(start)])))
+        longest[uint64(start)] = NONE
+        count += 1 if wanted is None else wanted[uint64(start)]
     while count:
-        alive = 0
         for walk in range(count):
-            start, parent = walks[walk, 0], walks[walk, 1]
-            slot = _probe(nodes, parent, codes[np.uint64(start + depth)])
-            word, known = nodes[slot, _WORD], longest[np.uint64(start)]
-            longest[np.uint64(start)] = known if word == NONE else word
-            following = codes[np.uint64(min(start + depth + 1, last))]
-            walks[np.uint64(alive), 0], walks[np.uint64(alive), 1] = start, slot
-            alive += (
-                (nodes[slot, _PARENT] != _EMPTY) & (start + depth < last) & nodes[slot, _CHILDREN] >> (following & 31)
-            )
-        count, depth = alive, depth + 1
+            prefetch(nodes, (walks[walk, 3], 0))
+        alive = int64(0)
         for walk in range(count):
-            prefetch(nodes, (_home(nodes, walks[walk, 1], codes[np.uint64(walks[walk, 0] + depth)]), 0))
+            start, position, parent, slot = walks[walk, 0], walks[walk, 1], walks[walk, 2], walks[walk, 3]
+            node, origin = uint64(slot), uint64(start)
+            hit = (nodes[node, _PARENT] == parent) & (nodes[node, _CODE] == codes[uint64(position)])
+            longest[origin] = choose(hit & (nodes[node, _WORD] != NONE), nodes[node, _WORD], longest[origin])
+            following = codes[uint64(min(position + 1, last))]
+            may_descend = (position < last) & nodes[node, _CHILDREN] >> (following & 31)
+            next_slot = choose(hit, _home(nodes, slot, following), _after(nodes, slot))
+            _queue(walks, alive, start, position + hit, choose(hit, slot, parent), next_slot)
+            alive += choose(hit, may_descend, nodes[node, _PARENT] != _EMPTY)
+        count = alive
+
+
+@inline
+def _queue(walks: np.ndarray, place: int, start: int, position: int, parent: int, slot: int) -> None:
+    row = uint64(place)
+    walks[row, 0], walks[row, 1], walks[row, 2], walks[row, 3] = start, position, parent, slot

@@ -4,6 +4,7 @@ import sys
 import numpy as np
 import pytest
 
+from nerlib.compiled.cache import cache_folder
 from nerlib.segment import jieba_data
 
 
@@ -19,10 +20,10 @@ def assert_loads(tables):
 
 def test_a_damaged_cache_is_rebuilt_and_then_used(tables, tmp_path, monkeypatch):
     name = f"jieba-{jieba_data.jieba_checksum()}-{jieba_data._VERSION}.npz"
-    data = bytearray((jieba_data.cache_folder() / name).read_bytes())
+    data = bytearray((cache_folder() / name).read_bytes())
     data[len(data) // 3] ^= 1
     (tmp_path / name).write_bytes(data)
-    monkeypatch.setattr(jieba_data, "cache_folder", lambda: tmp_path)
+    monkeypatch.setattr("nerlib.compiled.tables.cache_folder", lambda: tmp_path)
     assert_loads(tables)
     assert [path.name for path in tmp_path.iterdir()] == [name]
     monkeypatch.delattr(jieba_data, "build_hmm")
@@ -30,7 +31,7 @@ def test_a_damaged_cache_is_rebuilt_and_then_used(tables, tmp_path, monkeypatch)
 
 
 def test_nowhere_to_write(tables, tmp_path, monkeypatch):
-    monkeypatch.setattr(jieba_data, "cache_folder", lambda: tmp_path / "absent")
+    monkeypatch.setattr("nerlib.compiled.tables.cache_folder", lambda: tmp_path / "absent")
     assert_loads(tables)
 
 

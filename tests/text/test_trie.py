@@ -22,7 +22,7 @@ def test_finds_the_first_equal_word(words, others):
 @given(WORDS, st.text(ALPHABET, max_size=20), st.sampled_from([1, 60]))
 def test_longest_and_shorter_words(words, unit, repeats):
     trie, text = build_trie(decode(to_arrow(words))), unit * repeats
-    assert longest_words(trie, decode_one(text).codes).tolist() == [
+    assert longest_words(trie, decode_one(text).codes, None).tolist() == [
         longest_prefix(words, text[start:]) for start in range(len(text))
     ]
     assert trie.shorter.tolist() == [longest_prefix(words, word[:-1]) for word in words]
