@@ -3,12 +3,14 @@
 import logging
 import re
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.util import find_spec
 from typing import Any
 
 import apache_beam as beam
+import grpc
 from apache_beam.options.pipeline_options import PipelineOptions
 from apache_beam.runners.runner import PipelineState
 
@@ -18,15 +20,23 @@ from pipeline.staging import build_wheel
 _EMBEDDED_FLINK = ("[auto]", "[local]")
 _JAVA_PACKAGES = ("java.lang", "java.net", "java.nio", "java.util", "java.util.concurrent.atomic")
 _KEEP_WORKERS_MILLIS = 60_000
+_JOB_SERVER_SECONDS = 60
+_UNSUPPORTED = {
+    "direct_num_workers": "give --workers",
+    "direct_running_mode": "local workers are always threads",
+    "no_wait_until_finish": "nerlib waits for the job, to check its output",
+    "output_executable_path": "nerlib submits the job itself",
+    "template_location": "nerlib submits the job itself",
+}
 # What Beam logs that is untrue of our jobs, or that the error which ends the job says better.
 _NOISE = re.compile("must be binary-compatible|Unparseable argument|Discarding unparseable|Traceback|while running '")
-_STEP = re.compile(r" \[while running '.*")
+_STEP = re.compile(r" \[while running '.*'\]")
 _EXCEPTION = re.compile(r"\b(\w+(?:Error|Exception)): (.+)")
 
 
 def engine_options(name: str, workers: int | None, arguments: list[str]) -> PipelineOptions:
     """Our defaults for the engine, overruled by the user's `arguments`."""
-    defaults = []
+    defaults = [f"--job_server_timeout={_JOB_SERVER_SECONDS}"]
     if name == "FlinkRunner":
         # Flink would otherwise stop idle Python workers at once, and each new one loads the model again.
         defaults.append(f"--environment_cache_millis={_KEEP_WORKERS_MILLIS}")
@@ -35,6 +45,8 @@ def engine_options(name: str, workers: int | None, arguments: list[str]) -> Pipe
     elif name == "DataflowRunner":
         defaults += [f"--num_workers={workers}", f"--max_num_workers={workers}"] if workers else []
     options = PipelineOptions([*defaults, *arguments])
+    if unsupported := min(_UNSUPPORTED.keys() & options.get_all_options(drop_default=True), default=None):
+        raise NerlibError(f"--{unsupported} does not apply; {_UNSUPPORTED[unsupported]}")
     _check(name, options.get_all_options())
     return options
 
@@ -69,6 +81,8 @@ def engine_pipeline(name: str, options: PipelineOptions, streaming: bool) -> Ite
     packages = given["extra_packages"] or []
     if not (runs_python_here(name, options) or given["sdk_container_image"] or given["setup_file"]):
         packages = [*packages, str(build_wheel())]
+        if given["dry_run"]:
+            print(f"Workers would install {packages[-1]}", file=sys.stderr)
     with _without_noise():
         try:
             pipeline = beam.Pipeline(
@@ -92,13 +106,15 @@ def _run(pipeline: beam.Pipeline) -> None:
     # Beam's own handler would stop the job server that it started, and leave the job running.
     if signal.getsignal(signal.SIGINT) is not on_interrupt:
         signal.signal(signal.SIGINT, on_interrupt)
+    if getattr(result, "has_job", False):
+        print(f"Dataflow is running the job {result.job_id()}.", file=sys.stderr)
     try:
         state = result.wait_until_finish()
     except KeyboardInterrupt:
         try:
             result.cancel()
         except Exception:
-            logging.warning("The job could not be cancelled, and may still be running: cancel it on the engine.")
+            print("The job could not be cancelled, and may still be running: cancel it on the engine.", file=sys.stderr)
         raise
     if state not in (None, PipelineState.DONE):
         raise RuntimeError(f"it ended in the state {state}")
@@ -111,6 +127,8 @@ def without_step(message: str) -> str:
 
 def _explain(name: str, error: Exception) -> str:
     """One line for a failed job. An engine reports a worker's exception as text, inside tracebacks of its own."""
+    if isinstance(error, grpc.FutureTimeoutError):
+        return f"{name}: no job server answered; check --job_endpoint, or raise --job_server_timeout"
     text = str(error).strip() or type(error).__name__
     raised = _EXCEPTION.findall(text)
     for kind, message in raised:
@@ -123,7 +141,8 @@ def _explain(name: str, error: Exception) -> str:
 @contextmanager
 def _without_noise() -> Iterator[None]:
     def is_wanted(record: logging.LogRecord) -> bool:
-        return not _NOISE.search(record.getMessage())
+        is_jobs_error = record.name == "root" and record.levelno >= logging.ERROR
+        return not (is_jobs_error or _NOISE.search(record.getMessage()))
 
     handlers = list(logging.getLogger().handlers)
     for handler in handlers:

@@ -47,7 +47,7 @@ def print_csv(result: DuckDBPyRelation) -> None:
 def print_json(result: DuckDBPyRelation) -> None:
     """An array with an object a line."""
     line, comma = "[", ""
-    for (row,) in _rows(result.query("_result", "SELECT to_json(_result) FROM _result")):
+    for (row,) in _rows(result.set_alias("_result").project("to_json(_result)")):
         _print_line(line + comma)
         line, comma = _without_nan(row), ","
     _print_line(f"{line}]")
