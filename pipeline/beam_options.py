@@ -38,9 +38,10 @@ def check_arguments(arguments: Sequence[str], *, for_engine: bool) -> Arguments:
         if close := difflib.get_close_matches(name, known, n=1, cutoff=0.85):
             remedy = f"did you mean {close[0]}?"
         raise NerlibError(f"{name} is not an option of nerlib or of Beam; {remedy}")
-    if chosen.engine_option and not for_engine:
-        raise NerlibError("--engine-option is for a cluster; give --runner too")
-    return Arguments([*rest, *(f"--{option}" for option in chosen.engine_option)], chosen.shared_disk)
+    if (chosen.engine_option or chosen.dry_run) and not for_engine:
+        raise NerlibError("--engine-option and --dry_run are for a cluster; give --runner too")
+    rest += [f"--{option}" for option in chosen.engine_option] + (["--dry_run=true"] if chosen.dry_run else [])
+    return Arguments(rest, chosen.shared_disk)
 
 
 def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:
@@ -55,6 +56,8 @@ def _our_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(allow_abbrev=False, add_help=False)
     parser.add_argument("--shared-disk", action="store_true")
     parser.add_argument("--engine-option", action="append", default=[])
+    # Beam's own --dry_run needs a value, and takes "False" for true.
+    parser.add_argument("--dry_run", "--dry-run", nargs="?", const="true", choices=["true", "True"])
     return parser
 
 

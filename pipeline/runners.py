@@ -36,9 +36,7 @@ class Runner:
         self._arguments, shared_disk = check_arguments(beam_arguments, for_engine=not self.is_local)
         self._options = engine_options(self.name, workers, self._arguments)
         self._shares_disk = shared_disk or self.is_local or runs_python_here(self.name, self._options)
-        self.dry_run: bool = self._options.view_as(TestOptions).dry_run
-        if self.dry_run and self.is_local:
-            raise NerlibError("--dry_run checks a job for a cluster; give --runner too")
+        self.dry_run = bool(self._options.view_as(TestOptions).dry_run)
         FileSystems.set_options(self._options)
 
     def require_shared(self, path: str, what: str) -> None:
