@@ -6,6 +6,7 @@ import os
 import random
 import subprocess
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -46,11 +47,22 @@ def sample(texts: Sequence[str], size: int) -> list[str]:
     return [texts[index] for index in sorted(random.Random(0).sample(range(len(texts)), count))]
 
 
+def batches(texts: list[str], size: int = 250_000) -> list[list[str]]:
+    """Consecutive groups of about `size` characters."""
+    count = max(1, len(texts) * size // characters(texts))
+    return [texts[start : start + count] for start in range(0, len(texts), count)]
+
+
 def seconds(function: Callable[..., Any], *arguments: Any, **options: Any) -> float:
     """The wall time of one call."""
     start = time.perf_counter()
     function(*arguments, **options)
     return time.perf_counter() - start
+
+
+def each_rate(function: Callable[[str], Any], texts: Sequence[str]) -> float:
+    """Characters a second when `function` is called on each text and its result dropped."""
+    return characters(texts) / seconds(deque, map(function, texts), maxlen=0)
 
 
 class Run(NamedTuple):
