@@ -1,7 +1,9 @@
 """What was read, for a person to check before training starts."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import numpy as np
 import pyarrow as pa
@@ -60,7 +62,9 @@ def _describe_labels(dataset: Dataset) -> list[str]:
 def _lookalikes(labels: Sequence[str]) -> list[str]:
     groups: dict[str, list[str]] = {}
     for label in labels:
-        groups.setdefault(label.casefold().replace("_", "-"), []).append(label)
+        groups.setdefault(re.sub(r"[\W_]+", " ", normalize("NFKC", label)).strip().casefold() or label, []).append(
+            label
+        )
     alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
     return [f"Suspicious labels, which --rename can merge: {'; '.join(alike[:_MOST_LABELS])}"] if alike else []
 

@@ -4,7 +4,6 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
-from numbers import Integral
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -17,20 +16,24 @@ from nerlib.formats.labelled.tables import COLUMNS, Place, documents_to_dataset,
 _Span: TypeAlias = tuple[int, int, str | None, str | None]  # start, end, type, text
 
 _OPENING = re.compile(r"""\s*(\{\s*["'}]|\[\s*[{\]])""")
+_RECORD_LINE = re.compile(r'\n\[?\{"\w+": ?')
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPAN_FIELDS = ("entities", "label", "labels", "spans")
+_NUMBERS = (int, float, np.integer, np.floating)
 _MAX_NUMBER = 2**62
 
 
 def is_json(text: str) -> bool:
-    return bool(_OPENING.match(text))
+    """JSON under a stray title or comment counts too, so that the error names that line as broken JSON."""
+    return bool(_OPENING.match(text) or _RECORD_LINE.search(text, 0, 200))
 
 
 def json_to_dataset(text: str, source: str) -> Dataset:
     """Read JSON values one after another, each a record or an array of them."""
-    with suppress(pa.ArrowException, NerlibError):  # The slow way knows more dialects, and can name a bad line.
-        return _read_our_lines(text, source)
+    if _OPENING.match(text):
+        with suppress(pa.ArrowException, NerlibError):  # The slow way knows more dialects, and can name a bad line.
+            return _read_our_lines(text, source)
     origins: list[tuple[int, int | None]] = []  # Of each record: where its value starts, and its number in an array.
 
     def line(position: int) -> str:
@@ -102,8 +105,12 @@ def _document(record: Any) -> tuple[str, list[_Span], list[_Span], float | None]
     else:
         raise NerlibError(f"no `entities` among the fields {list(record)!r:.200}; write [] if the text has none")
     confidence: Any = record.get("confidence")
-    is_number = isinstance(confidence, float | np.floating) or (confidence is not None and _is_whole(confidence))
-    return text, _spans(record[field]), _spans(record.get("unknown")), float(confidence) if is_number else None
+    return (
+        text,
+        _spans(record[field]),
+        _spans(record.get("unknown")),
+        float(confidence) if _is_number(confidence) else None,
+    )
 
 
 def _spans(value: Any) -> list[_Span]:
@@ -140,5 +147,8 @@ def _span(value: Any) -> _Span:
 
 
 def _is_whole(value: Any) -> bool:
-    whole = type(value) is int or (isinstance(value, Integral) and not isinstance(value, bool))
-    return whole and abs(value) < _MAX_NUMBER
+    return _is_number(value) and value == int(value)
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, _NUMBERS) and not isinstance(value, bool) and abs(value) < _MAX_NUMBER

@@ -1,6 +1,7 @@
 """Annotated documents in Arrow and Parquet: `text`, `entities`, and perhaps `unknown` and `confidence`."""
 
 from collections.abc import Callable, Container
+from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
@@ -58,7 +59,10 @@ def parquet_to_dataset(source: str) -> Dataset:
         part = int(np.searchsorted(bounds, row, "right")) - 1
         return f"{files[part]}, row {row - bounds[part]}"
 
-    return documents_to_dataset(pa.concat_tables(tables, promote_options="default"), source, place, tagged)
+    dataset = documents_to_dataset(pa.concat_tables(tables, promote_options="default"), source, place, tagged)
+    if tagged and path.is_dir() and not (path / "_SUCCESS").exists():
+        return replace(dataset, notes=(*dataset.notes, "the job that tags into this folder has not finished"))
+    return dataset
 
 
 def table_to_dataset(table: pa.Table, source: str, place: Place) -> Dataset:

@@ -21,7 +21,7 @@ def lines(*records):
     [
         OURS,
         {"id": 1, "text": TEXT, "label": [[1, 3, "PER"], [4, 6, "LOC"]]},
-        {"data": TEXT, "labels": [[1, 3, "PER"], [4, 6, "LOC"]]},
+        {"data": TEXT, "labels": [[1.0, 3.0, "PER"], [4, 6, "LOC"]]},
         {
             "text": TEXT,
             "entities": [
@@ -79,6 +79,12 @@ def test_a_bad_record_is_named_by_line(read, line, message):
         read(f"{lines(OURS)}\n{line}\n{lines(OURS)}")
 
 
+@pytest.mark.parametrize("title", ["```json", "// exported", "null"])
+def test_a_line_above_the_records(read, title):
+    with pytest.raises(NerlibError, match=r"line 1: (broken JSON|expected an object)"):
+        read(f"{title}\n{lines(OURS)}")
+
+
 def test_a_bad_record_of_an_array_is_named_by_number(read):
     with pytest.raises(NerlibError, match="record 2 of the array"):
         read(json.dumps([OURS, {}]))
@@ -100,6 +106,12 @@ def test_rule_made_types_are_left_out_of_tagger_output_only(tagged, shown):
     assert shown(read_labelled(tagged)) == [EXPECTED, "今天"]
     gold = pq.read_table(tagged).drop_columns("source")
     assert shown(to_datasets(gold)[0]) == [EXPECTED, "[今天 DATE]"]
+
+
+def test_an_unfinished_job_is_noted(tagged):
+    assert "has not finished" in read_labelled(tagged).notes[-1]
+    (tagged / "_SUCCESS").touch()
+    assert read_labelled(tagged).notes == ("rule-made types left out: DATE",)
 
 
 def test_min_confidence(tagged, shown):
