@@ -1,6 +1,7 @@
 """Feature templates: CRF++'s notation, with columns that may also be named."""
 
 import re
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -9,10 +10,11 @@ from nerlib.errors import NerlibError
 
 MAX_SHIFT = 8
 MAX_TEMPLATES = 1000
+UNITS = ("character", "token", "word")
 BUILT_IN = Path(__file__).parents[1] / "templates"
 
 _CELL = re.compile(r"%x\[\s*([-+]?[0-9]{1,9})\s*,\s*(\w{1,40})\s*\]", re.ASCII)
-_SETTING = re.compile(r"(unit|columns)\s*:\s*(.*)")
+_SETTING = re.compile(r"(unit|columns|optional)\s*:\s*(.*)")
 
 
 class Cell(NamedTuple):
@@ -37,14 +39,19 @@ class Template(NamedTuple):
     family: Family
     cells: tuple[Cell, ...]
 
+    def __str__(self) -> str:
+        cells = [f"%x[{shift},{column}]" for shift, column in self.cells]
+        return "".join(piece + cell for piece, cell in zip(self.family.pieces, [*cells, ""], strict=True))
+
 
 @dataclass(frozen=True)
 class TemplateSet:
     text: str
-    unit: str  # what a position is in raw text: "character" or "word"
+    unit: str  # what a position is in raw text: one of UNITS
     file_columns: tuple[str, ...]  # names for the columns of a column file; those past them go by number
     templates: tuple[Template, ...]
     has_transitions: bool  # whether there is a B line without cells
+    optional: tuple[str, ...] = ()  # columns whose templates are left out if the training data lacks them
 
     @property
     def families(self) -> list[Family]:
@@ -54,6 +61,16 @@ class TemplateSet:
     @property
     def columns(self) -> list[str]:
         return list(dict.fromkeys(cell.column for template in self.templates for cell in template.cells))
+
+    def rewrite(self, unit: str, file_columns: Sequence[str], names: Mapping[str, str | None]) -> "TemplateSet":
+        """The same under other settings, with columns renamed. Templates of a column whose new name is None go."""
+        lines = [f"unit: {unit}", f"columns: {' '.join(file_columns)}"]
+        for template in self.templates:
+            columns = [names.get(cell.column, cell.column) for cell in template.cells]
+            if None not in columns:
+                cells = (Cell(cell.shift, str(name)) for cell, name in zip(template.cells, columns, strict=True))
+                lines.append(str(template._replace(cells=tuple(cells))))
+        return parse_templates("\n".join(lines + ["B"] * self.has_transitions), "the template")
 
 
 def read_templates(name: str | Path) -> TemplateSet:
@@ -69,7 +86,7 @@ def read_templates(name: str | Path) -> TemplateSet:
 
 
 def parse_templates(text: str, source: str) -> TemplateSet:
-    settings = {"unit": "character", "columns": ""}
+    settings = {"unit": "character", "columns": "", "optional": ""}
     lines = []
     for number, line in enumerate(text.splitlines(), 1):
         line = line.strip()
@@ -77,15 +94,15 @@ def parse_templates(text: str, source: str) -> TemplateSet:
             settings[setting[1]] = setting[2]
         elif line and not line.startswith("#"):
             lines.append((f"{source}, line {number}", line))
-    if settings["unit"] not in ("character", "word"):
-        raise NerlibError(f"{source}: the unit is {settings['unit']!r}; use character or word")
+    if settings["unit"] not in UNITS:
+        raise NerlibError(f"{source}: the unit is {settings['unit']!r}; use character, word or token")
     if not 0 < len(lines) <= MAX_TEMPLATES:
         raise NerlibError(f"{source}: {len(lines):,} templates; give from 1 to {MAX_TEMPLATES:,}, such as U00:%x[0,0]")
 
-    file_columns = tuple(settings["columns"].replace(",", " ").split())
+    file_columns, optional = (tuple(settings[name].replace(",", " ").split()) for name in ("columns", "optional"))
     templates = [_parse_template(line, place, file_columns) for place, line in lines]
     observing = tuple(each for each in templates if each.cells or not each.family.scores_pairs)
-    return TemplateSet(text, settings["unit"], file_columns, observing, len(observing) < len(templates))
+    return TemplateSet(text, settings["unit"], file_columns, observing, len(observing) < len(templates), optional)
 
 
 def _parse_template(line: str, place: str, file_columns: tuple[str, ...]) -> Template:
