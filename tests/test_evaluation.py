@@ -136,3 +136,9 @@ def test_against_seqeval(write, roles, name):
         for kind, counts in [*scores.types.items(), ("micro avg", scores.total)]:
             expected = [report[kind][key] for key in ("precision", "recall", "f1-score", "support")]
             assert [counts.precision, counts.recall, counts.f1, counts.gold] == pytest.approx(expected)
+
+
+def test_the_built_in_model(cli, write):
+    path = write('{"text": "李明在北京工作。", "label": [[0, 2, "NAME"], [3, 5, "LOC"]]}')
+    report = json.loads(cli("eval", path, "--rename", "NAME=PER", "--json").stdout)
+    assert (report["f1"], list(report["types"])) == (1, ["LOC", "PER"])

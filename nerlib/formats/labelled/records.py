@@ -20,7 +20,6 @@ _RECORD_LINE = re.compile(r'\n\[?\{"\w+": ?')
 _GAP = re.compile(r"[\s\ufeff]*")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SPAN_FIELDS = ("entities", "label", "labels", "spans")
-_NUMBERS = (int, float, np.integer, np.floating)
 _MAX_NUMBER = 2**62
 
 
@@ -151,4 +150,5 @@ def _is_whole(value: Any) -> bool:
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, _NUMBERS) and not isinstance(value, bool) and abs(value) < _MAX_NUMBER
+    numeric = isinstance(value, (int, float, np.integer, np.floating))
+    return numeric and not isinstance(value, bool) and abs(value) < _MAX_NUMBER
