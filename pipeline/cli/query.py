@@ -3,6 +3,7 @@
 import click
 
 from pipeline.beam_options import split_positionals
+from pipeline.paths import is_remote
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
@@ -22,7 +23,11 @@ def command(arguments: tuple[str, ...], form: str, top: int) -> None:
     if len(positionals) not in (1, 2):
         raise click.UsageError("Give the output folder and, if you like, SQL in quotes.")
     folder, *sql = positionals
-    with open_output(folder, beam_arguments) as output:
+    if beam_arguments or is_remote(folder):
+        from pipeline.runners import Runner
+
+        Runner(beam_arguments=beam_arguments)
+    with open_output(folder) as output:
         if output.warning:
             click.echo(output.warning, err=True)
         result = output.connection.sql(sql[0] if sql else top_entities(top))

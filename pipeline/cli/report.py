@@ -23,12 +23,14 @@ def command(arguments: tuple[str, ...], page: str, top: int, samples: int) -> No
     from pipeline.files import write_atomically
     from pipeline.query.database import open_output
     from pipeline.query.report import render
+    from pipeline.runners import Runner
 
     positionals, beam_arguments = split_positionals(arguments)
     if len(positionals) != 1:
         raise click.UsageError("Give one output folder.")
     _check_place(page, positionals[0])
-    with open_output(positionals[0], beam_arguments) as output, write_atomically(page) as file:
+    Runner(beam_arguments=beam_arguments)
+    with open_output(positionals[0]) as output, write_atomically(page) as file:
         file.write(render(output, top=top, samples=samples).encode(errors="replace"))
         if output.warning:
             click.echo(output.warning, err=True)

@@ -3,7 +3,7 @@
 import glob
 import os
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -46,12 +46,8 @@ def top_entities(count: int, mentions: str = f"({MENTIONS})") -> str:
 
 
 @contextmanager
-def open_output(folder: str, beam_arguments: Sequence[str] = ()) -> Iterator[Output]:
+def open_output(folder: str) -> Iterator[Output]:
     """The parts that are in `folder` now. An error from DuckDB inside the block becomes one line."""
-    if beam_arguments or is_remote(folder):
-        from pipeline.runners import Runner
-
-        Runner(beam_arguments=beam_arguments)
     with tempfile.TemporaryDirectory(prefix="nerlib-") as spill, _connect(spill) as connection:
         prefix, names = _mount(folder, connection)
         parts = [glob.escape(prefix + name) for name in sorted(names) if fnmatchcase(name, _PARTS)]
