@@ -47,13 +47,17 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     except OSError as error:
         problem = error.strerror or f"{error}; it is cut short or damaged, so copy it again"
         raise NerlibError(f"{path}: {problem}") from None
+    return decode_text(data, str(path), encoding)
+
+
+def decode_text(data: bytes, source: str, encoding: str | None = None) -> str:
     encoding = codec_name(encoding) if encoding else detect_encoding(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         line = error.object[: error.start].decode(encoding, "replace").count("\n") + 1
         raise NerlibError(
-            f"{path}, line {line}: not valid {encoding}; mend that line, or save the file as UTF-8 "
+            f"{source}, line {line}: not valid {encoding}; mend that line, or save the file as UTF-8 "
             f"if it is in another encoding, such as {other_encodings(encoding)}"
         ) from None
 

@@ -1,8 +1,11 @@
 """The model file. It holds the logical model; tables for fast lookup are derived when it is loaded."""
 
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
@@ -14,9 +17,13 @@ from nerlib.text.codepoints import CODE_POINTS
 
 MODEL = Format("nerlib model", 1, "give a whole copy of a file that `nerlib train` wrote")
 MAX_LABELS = 2000
+_CRFPP_STARTS = (b"d\0\0\0", b"version:", b"\xef\xbb\xbfversion:")  # binary, text, and text with a BOM
 
 _NETWORKS = {
     "templates": ("nerlib.features.weights", "TemplateWeights"),
+    "memm": ("nerlib.features.memm", "MemmWeights"),
+    "strings": ("nerlib.features.spelled", "StringWeights"),
+    "neural": ("nerlib.neural.network", "NeuralWeights"),
 }
 
 
@@ -36,7 +43,12 @@ def model_to_bytes(model: Model) -> bytes:
     return pack(MODEL, settings, {"fold": model.fold, **arrays})
 
 
-def model_from_bytes(content: bytes, source: str) -> Model:
+def model_from_bytes(content: bytes, source: str, encoding: str | None = None) -> Model:
+    """One of nerlib's models, or one of CRF++'s, whose strings are in `encoding`."""
+    if content.startswith(_CRFPP_STARTS):
+        from nerlib.formats.crfpp_model import crfpp_model_from_bytes
+
+        return crfpp_model_from_bytes(content, source, encoding)
     with unpack(MODEL, content, source) as (settings, arrays):
         if settings["jieba"] != jieba_checksum():
             raise NerlibError(f"{source}: trained with other jieba data than is installed; reinstall jieba 0.42.1")
@@ -61,21 +73,32 @@ def model_from_bytes(content: bytes, source: str) -> Model:
         )
 
 
-def read_model(path: str | os.PathLike[str]) -> Model:
+def read_model(path: str | os.PathLike[str], encoding: str | None = None) -> Model:
     try:
         content = Path(path).read_bytes()
     except OSError as error:
         raise NerlibError(f"{path}: cannot read the model ({error.strerror}); check the path") from None
-    return model_from_bytes(content, str(path))
+    return model_from_bytes(content, str(path), encoding)
 
 
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
-    """The file appears whole or not at all."""
-    target = Path(path)
+    with write_whole(path) as file:
+        file.write(model_to_bytes(model))
+
+
+@contextmanager
+def write_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+    """A local file that appears whole or not at all. A pipe or a device is written as it is."""
+    if os.path.exists(path) and not os.path.isfile(path):
+        with open(path, "wb") as file:
+            yield file
+        return
+    target = Path(path).resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
     try:
-        partial.write_bytes(model_to_bytes(model))
+        with partial.open("wb") as file:
+            yield file
         partial.replace(target)
     finally:
         partial.unlink(missing_ok=True)

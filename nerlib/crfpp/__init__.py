@@ -1,0 +1,1 @@
+"""What `nerlib crf_learn` and `nerlib crf_test` do: CRF++'s commands, on nerlib's lattice."""
