@@ -1,31 +1,36 @@
 PYTHON ?= python3
-BIN := .venv/bin
 
-.PHONY: run test lint test-cluster
+.PHONY: run test lint test-neural test-cluster bench
 
 run: .venv/installed
-	$(BIN)/nerlib tag examples/corpus.txt --output build/example --overwrite
-	$(BIN)/nerlib query build/example
+	.venv/bin/nerlib tag examples/corpus.txt --output build/example --overwrite
+	.venv/bin/nerlib query build/example
 
 test: .venv/installed
-	$(BIN)/pytest
+	.venv/bin/pytest
 
 lint: .venv/installed
-	$(BIN)/ruff check .
-	$(BIN)/ruff format --check .
-	$(BIN)/mypy
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
 
-.venv/installed: pyproject.toml
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable '.[dev]'
-	touch $@
+# These have environments of their own: PyTorch is large, and the cloud clients slow every import of Beam.
+test-neural: .venv-neural/installed
+	.venv-neural/bin/pytest tests/neural
 
-# Google's and Amazon's clients slow every import of Beam, so these tests have an environment of their own.
 test-cluster: .venv-cluster/installed
 	.venv-cluster/bin/pytest tests/cluster
 
-.venv-cluster/installed: pyproject.toml
-	$(PYTHON) -m venv .venv-cluster
-	.venv-cluster/bin/pip install --quiet uv
-	.venv-cluster/bin/uv pip install --quiet --python .venv-cluster/bin/python --editable '.[cluster]'
+bench: .venv-bench/installed
+	.venv-bench/bin/python -m benchmarks --data $(DATA)
+
+.venv/installed: EXTRAS = dev
+.venv-neural/installed: EXTRAS = neural-dev
+.venv-cluster/installed: EXTRAS = cluster
+.venv-bench/installed: EXTRAS = bench
+
+%/installed: pyproject.toml
+	$(PYTHON) -m venv $*
+	$*/bin/python -m pip install --quiet uv
+	$*/bin/uv pip install --quiet --python $*/bin/python --editable '.[$(EXTRAS)]'
 	touch $@

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -17,6 +17,7 @@ from nerlib.errors import NerlibError
 from nerlib.formats.model_file import read_model
 from nerlib.model import Model
 from nerlib.models import DEFAULT_MODEL
+from nerlib.neural import require_extra
 from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
 from nerlib.schema import ENTITY, NUMERIC_TYPES, SCORED_ENTITY, TOKEN, annotation_schema
 from nerlib.segment.dictionary import UserWord
@@ -27,6 +28,9 @@ from nerlib.text.markup import find_markup
 from nerlib.text.sentences import sentence_bounds
 from nerlib.text.spans import Spans, spans_to_arrow
 from nerlib.text.wrapping import unwrap
+
+if TYPE_CHECKING:
+    from nerlib.decoding import Decoder
 
 FilePath = str | os.PathLike[str]
 
@@ -97,6 +101,8 @@ class Tagger:
         names: tuple[pa.Array, pa.Array] | None = None,
         match_anywhere: bool = False,
     ) -> None:
+        if model.network.kind == "neural":
+            require_extra(source)
         self.model = model
         self._options: dict[str, Any] = {
             "source": source,
@@ -165,6 +171,12 @@ class Tagger:
         if scores:
             columns.append(pa.array(found.confidences, mask=nulls and nulls.to_numpy(zero_copy_only=False)))
         return pa.RecordBatch.from_arrays(columns, schema=annotation_schema(tokens=tokens, scores=scores))
+
+    def decode(self, sequence: str | Sequence[Sequence[str]]) -> "Decoder":
+        """The n best labellings, marginals and pins of one sentence, or of one sequence's rows of columns."""
+        from nerlib.decoding import decode
+
+        return decode(self, sequence)
 
     def predict(self, dataset: Dataset) -> Prediction:
         """What `nerlib.evaluate` scores. A model that was trained on a column file's rows reads those."""

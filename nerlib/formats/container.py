@@ -18,7 +18,8 @@ import pyarrow as pa
 
 from nerlib.errors import NerlibError
 
-_PREFIX = struct.Struct("<16sI32s")
+_MAGIC_BYTES = 16
+_PREFIX = struct.Struct(f"<{_MAGIC_BYTES}sI32s")
 
 
 class Format(NamedTuple):
@@ -50,7 +51,7 @@ def pack(form: Format, settings: dict[str, Any], arrays: dict[str, Any], *, comp
 @contextmanager
 def unpack(form: Format, content: bytes, source: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """The settings and read-only arrays. An error from using them inside the block is reported as damage."""
-    if not content.startswith(form.name.encode()):
+    if not content.startswith(form.name.encode().ljust(_MAGIC_BYTES, b"\0")):
         raise NerlibError(f"{source}: not a {form.name} file; {form.remedy}")
     try:
         _, version, digest = _PREFIX.unpack_from(content)
