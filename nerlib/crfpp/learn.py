@@ -11,14 +11,14 @@ import pyarrow.compute as pc
 
 from nerlib.crfpp.rows import as_dataset, pieces
 from nerlib.errors import NerlibError
-from nerlib.features.columns import rows_frame
-from nerlib.features.spelled import Spelled, StringIndex, StringWeights, as_in_crfpp, spell_frame
+from nerlib.features.spelled import Spelled, StringIndex, StringWeights, as_in_crfpp, file_frame, spell_frame
 from nerlib.features.templates import TemplateSet
 from nerlib.formats.columns import Columns, split_columns
 from nerlib.formats.encoding import read_text
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
-from nerlib.training.unmasked import fit_unmasked, require_room, shard_size
+from nerlib.training.limits import require_room
+from nerlib.training.unmasked import fit_unmasked, shard_size
 
 _PATIENCE = 3  # iterations over which `eta` is measured
 
@@ -89,8 +89,7 @@ def _read(path: str, encoding: str | None, threads: int) -> tuple[tuple[str, ...
 
 
 def _spell(templates: TemplateSet, part: Columns, source: str) -> Spelled:
-    dataset = as_dataset(part, source)
-    frame = rows_frame(templates, dataset, dataset.texts.codes)
+    frame = file_frame(templates, as_dataset(part, source))
     if frame is None:
         raise NerlibError(
             f"{source}: the template uses column {', '.join(templates.columns)}, but the columns before the label "

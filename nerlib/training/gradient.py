@@ -23,6 +23,11 @@ class Shard(NamedTuple):
     choices: np.ndarray  # bool[sets, labels]
     weights: np.ndarray  # float64[sequences]: how much each counts
 
+    @property
+    def longest(self) -> int:
+        """The most positions in a sequence."""
+        return int(np.diff(self.encoded.bounds).max(initial=0))
+
 
 class Errors(NamedTuple):
     """One sequence's lattice, and the derivative of its loss by each score in it."""

@@ -4,6 +4,7 @@ Each row of weights has the sums of its squared gradients beside it, so that an 
 """
 
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,26 +31,28 @@ class OnlineSettings(NamedTuple):
 class Online:
     """The same shards and settings always give the same weights. A sequence of weight w is visited w times a pass."""
 
-    def __init__(self, start: np.ndarray, mask: Mask, settings: OnlineSettings) -> None:
-        """`start` is the first weights, [rows, labels]; `mask` is float32."""
+    def __init__(
+        self, start: np.ndarray, mask: Mask, settings: OnlineSettings, *, trainable: np.ndarray | bool = True
+    ) -> None:
+        """`start` is the first weights, [rows, labels]; `mask` is float32; `trainable` has a boolean for each row."""
         self.settings, self.passes_done = settings, 0
         self._mask, self._stride = mask, 2 * len(mask.anywhere)
         self.table = flat_table(len(start), self._stride, np.float32)
         self.weights = table_rows(self.table, self._stride)[:, : start.shape[1]]
         self.weights[:] = start
-        table_rows(self.table, self._stride)[:, self._stride // 2 :] = _FIRST_SQUARES
+        table_rows(self.table, self._stride)[:, self._stride // 2 :] = np.where(trainable, _FIRST_SQUARES, np.inf)
 
     def run_pass(self, shards: Sequence[Shard]) -> float:
         """Returns the loss met on the way."""
         passes, rate, dropout, l1, l2, seed = self.settings
         random = np.random.default_rng([seed, self.passes_done])
         loss = 0.0
-        for done, shard in enumerate(shards[at] for at in random.permutation(len(shards))):
+        shards = [shards[at] for at in random.permutation(len(shards))]
+        sizes = np.cumsum([0, *(shard.weights.sum() for shard in shards)])
+        for shard, stretch in zip(shards, pairwise(self.passes_done + sizes / sizes[-1]), strict=True):
             visits = np.floor(shard.weights + random.random(len(shard.weights))).astype(np.int64)
             order = random.permutation(np.repeat(np.arange(len(visits)), visits))
-            rates = rate * (
-                1 - (self.passes_done + np.linspace(done, done + 1, len(order), endpoint=False) / len(shards)) / passes
-            )
+            rates = rate * (1 - np.linspace(*stretch, len(order), endpoint=False) / passes)
             loss += _visit(
                 shard, order, rates, dropout, random.integers(2**63, dtype=np.uint64), self._mask, self.table
             )

@@ -1,16 +1,26 @@
 """L-BFGS over shards that are in memory."""
 
 import os
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from queue import SimpleQueue
 
 import numpy as np
 
-from nerlib.crf.encoded import flatten, table_rows
+from nerlib.compiled.kernels import kernel
+from nerlib.crf.encoded import flat_table
 from nerlib.crf.lattice import Mask
+from nerlib.errors import NerlibError
 from nerlib.training.gradient import Shard, add_gradient
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
+from nerlib.training.scaling import choose_scales, rows_used
+
+
+def thread_count(workers: int | None) -> int:
+    """`workers`, or the cores that this process may use."""
+    if workers is not None and workers < 1:
+        raise NerlibError(f"--workers is {workers}; give 1 or more")
+    return workers or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def fit_lbfgs(
@@ -23,34 +33,56 @@ def fit_lbfgs(
     workers: int | None = None,
     report: Callable[[int, float, np.ndarray], bool | None] | None = None,
 ) -> np.ndarray:
-    """The weights, [rows, labels], that minimise the shards' penalised loss from `start`. `mask` is float64.
+    """The float32 weights, [rows, labels], that minimise the shards' penalised loss from `start`. `mask` is float64.
 
     Args:
         trainable: booleans that broadcast to the weights; the others keep their values.
-        report: called after each iteration with its number, the objective and the weights. True stops the training.
+        report: called with 0 at the start and with each iteration's number, and with the objective and the weights,
+            which later change in place. True stops the training.
     """
-    labels = start.shape[1]
-    counts = sum(np.bincount(shard.encoded.singles.rows, minlength=len(start)) for shard in shards) + np.zeros(
-        len(start)
-    )
-    counts[:labels] = sum(len(shard.labels) for shard in shards) / labels
-    scales = np.ones(start.shape) / np.sqrt(1 + counts)[:, np.newaxis] * (True if trainable is None else trainable)
-    optimiser = Lbfgs(flatten(start, np.float64), flatten(scales, np.float64), settings)
-    with ThreadPoolExecutor(workers or os.cpu_count()) as pool:
+    scales = choose_scales((rows_used(shard, *start.shape) for shard in shards), len(start))
+    optimiser = Lbfgs.starting_at(start, scales * (True if trainable is None else trainable), settings)
+    for objective in iterate(optimiser, shards, mask, thread_count(workers)):
+        if report and report(optimiser.iterations, objective, optimiser.weights):
+            break
+    return optimiser.weights
+
+
+def iterate(optimiser: Lbfgs, shards: Sequence[Shard], mask: Mask, threads: int) -> Iterator[float]:
+    """Run the optimiser to its end, giving the objective at each point that it accepts.
+
+    A thread sums a shard's gradient in a table of its own. In the shards' order, the rows that each used are then
+    moved to the total: so memory goes by the threads, and the result by the shards.
+    """
+    shape = optimiser.shape
+    used = [rows_used(shard, *shape).rows for shard in shards]
+    gradient, tables = flat_table(*shape, np.float64), SimpleQueue[np.ndarray]()
+    for _ in range(min(threads, len(shards))):
+        tables.put(flat_table(*shape, np.float64))
+
+    def add_shard(number: int, point: np.ndarray, before: Future[float] | None) -> float:
+        """The loss of the shards up to this one."""
+        table = tables.get()
+        try:
+            loss = add_gradient(shards[number], point, mask, table) + (before.result() if before else 0.0)
+            _move_rows(table, used[number], shape[1], gradient)
+            return loss
+        finally:
+            tables.put(table)
+
+    with ThreadPoolExecutor(threads) as pool:
         while not optimiser.done:
-            losses, gradients = zip(
-                *pool.map(partial(_evaluate, weights=optimiser.point, mask=mask), shards), strict=True
-            )
-            accepted = optimiser.advance(sum(losses), sum(gradients))
-            if (
-                accepted
-                and report
-                and report(optimiser.iterations, optimiser.objectives[-1], table_rows(optimiser.weights, labels))
-            ):
-                break
-    return table_rows(optimiser.weights, labels)
+            point = optimiser.point
+            loss = pool.submit(add_shard, 0, point, None)
+            for number in range(1, len(shards)):
+                loss = pool.submit(add_shard, number, point, loss)
+            if optimiser.advance(loss.result(), gradient, pool):
+                yield optimiser.objectives[-1]
 
 
-def _evaluate(shard: Shard, weights: np.ndarray, mask: Mask) -> tuple[float, np.ndarray]:
-    gradient = np.zeros_like(weights)
-    return add_gradient(shard, weights, mask, gradient), gradient
+@kernel
+def _move_rows(table: np.ndarray, rows: np.ndarray, labels: int, gradient: np.ndarray) -> None:
+    for row in rows:
+        for at in range(np.uint64(row * labels), np.uint64(row * labels + labels)):
+            gradient[at] += table[at]
+            table[at] = 0

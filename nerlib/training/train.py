@@ -1,104 +1,106 @@
-"""`nerlib.train`: from labelled data to a model."""
+"""`nerlib.train`: from labelled data to a model, on this machine."""
 
 import os
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from nerlib.crf.lattice import make_mask
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import Scheme
-from nerlib.features.counting import merge_counts
-from nerlib.features.templates import read_templates
-from nerlib.features.weights import TemplateWeights
-from nerlib.formats.labelled import to_datasets
+from nerlib.formats.labelled import Data, to_datasets
 from nerlib.formats.model_file import write_model
 from nerlib.model import Model
 from nerlib.summary import summarise
 from nerlib.tagger import FilePath, Tagger
-from nerlib.text.fold import build_fold
-from nerlib.training import shrink
-from nerlib.training.dev import DevSet
-from nerlib.training.examples import Part, Preparer, deal
-from nerlib.training.lbfgs import LbfgsSettings
-from nerlib.training.online import Online, OnlineSettings
-from nerlib.training.threads import fit_lbfgs
-
-_SHARD_CHARACTERS = 1_000_000
+from nerlib.training.checkpoint import Checkpoint
+from nerlib.training.examples import Part
+from nerlib.training.limits import require_writable
+from nerlib.training.local import fit_plan
+from nerlib.training.options import BASELINES, Options
+from nerlib.training.plan import Inputs, Plan, choose_scheme, record
+from nerlib.training.survey import Survey, survey
+from nerlib.training.threads import thread_count
 
 
 def train(
-    data: Any,
+    data: Data,
     output: FilePath | None = None,
     *,
-    dev: Any = None,
-    weights: Sequence[float] | None = None,
-    template: FilePath = "default",
-    algorithm: str = "online",
-    l1: float = 0.0,
-    l2: float = 0.0,
-    max_iterations: int = 8,
-    dropout: float = 0.3,
-    rate: float = 0.1,
-    min_count: int = 1,
-    max_features: int | None = None,
-    quantise: bool = False,
+    dev: Data | None = None,
     workers: int | None = None,
-    seed: int = 0,
     report: Callable[[str], None] = lambda line: None,
-    **reading: Any,
+    **options: Any,
 ) -> Tagger:
-    datasets = to_datasets(data, **reading)
-    held_out = [] if dev is None else to_datasets(dev, **(reading | {"min_confidence": 0.0}))
+    """Train a model, write it to `output` if that is given, and return its tagger.
+
+    Args:
+        data: paths of labelled files, Arrow tables, or dicts with `text` and `entities`.
+        output: a checkpoint is kept beside it, from which the same call resumes.
+        dev: data like `data`, to score as training goes and to calibrate scores on.
+        workers: threads; by default, one for each core. They do not change the model.
+        report: called with the summary of the data and each line of progress, as `print` may be.
+        options: those of `nerlib train`, with `_` for `-` and `start_from` for `--from`; see `Options`.
+    """
+    chosen, threads = Options.from_keywords(options), thread_count(workers)
+    target = None if output is None else Path(output)
+    if target:
+        require_writable(target, _paths(data, dev, chosen.template, chosen.user_dict))
+    inputs = Inputs.read(chosen)
+
+    datasets = to_datasets(data, **chosen.reading)
+    held_out = [] if dev is None else to_datasets(dev, **{**chosen.reading, "min_confidence": 0.0})
+    parts = list(map(Part, datasets, chosen.weights_of(len(datasets))))
     report(summarise(datasets, held_out))
-    preparer = Preparer(read_templates(str(template)), _scheme(datasets), build_fold())
-    labels = len(preparer.scheme.labels)
+    surveys, dev_surveys = [survey(*part) for part in parts], list(map(survey, held_out))
 
-    parts = [Part(*each) for each in zip(datasets, weights or [1.0] * len(datasets), strict=True)]
-    dealt = deal(parts, 2 + sum(len(dataset.texts.codes) for dataset in datasets) // _SHARD_CHARACTERS)
-    with ThreadPoolExecutor(workers or os.cpu_count()) as pool:
-        index, counts = merge_counts(
-            list(pool.map(preparer.count, (part for shard in dealt for part in shard))), min_count
-        )
-        shards = list(pool.map(partial(preparer.encode, index=index), dealt))
-    dev_set = DevSet(held_out, preparer, index) if held_out else None
-
-    def progress(iteration: int, objective: float, table: np.ndarray) -> None:
-        report(f"{iteration:4}  loss {objective:,.1f}" + (f"  dev F1 {100 * dev_set.f1(table):.2f}" if dev_set else ""))
-
-    table = np.zeros((index.row_count(labels), labels), np.float32)
-    if algorithm == "lbfgs":
-        mask = make_mask(labels, np.float64, preparer.scheme.mask())
-        table = fit_lbfgs(shards, table, mask, LbfgsSettings(l1, l2, max_iterations), workers=workers, report=progress)
+    checkpoint = Checkpoint(None, "")
+    if chosen.family == "crf":
+        plan = Plan.make(chosen, inputs, surveys, dev_surveys, report)
+        checkpoint = Checkpoint(target, plan.identity)
+        model = fit_plan(plan, parts, held_out, checkpoint, threads, report)
     else:
-        online = Online(
-            table,
-            make_mask(labels, np.float32, preparer.scheme.mask()),
-            OnlineSettings(max_iterations, rate, dropout, l1, l2, seed),
+        model = _other_family(
+            chosen, inputs, parts, held_out, surveys, choose_scheme(surveys, dev_surveys), threads, report
         )
-        for iteration in range(1, max_iterations + 1):
-            progress(iteration, online.run_pass(shards), online.weights)
-        table = online.weights
-
-    network = shrink.prune(TemplateWeights(index, table.astype(np.float32)), counts, max_features)
-    network = shrink.quantise(network) if quantise else network
-    calibration = (
-        DevSet(held_out, preparer, network.index).calibration(network.table * network.scale) if held_out else (1.0, 0.0)
-    )
-    model = Model(preparer.scheme.labels, network, fold=preparer.fold, calibration=calibration)
-    if output is not None:
-        write_model(model, output)
-    return Tagger(model)
+        model = replace(model, training=record(chosen, surveys) | model.training)
+    if target:
+        write_model(model, target)
+        checkpoint.remove()
+        report(f"Wrote {target}")
+    return Tagger(model, source=str(target or "the model"))
 
 
-def _scheme(datasets: Sequence[Dataset]) -> Scheme:
-    if datasets[0].plain:
-        return Scheme(
-            sorted(
-                {tag for dataset in datasets if dataset.rows for tag in dataset.rows.tags.unique().to_pylist()} - {"?"}
-            )
-        )
-    return Scheme.bioes(sorted({name for dataset in datasets for name in dataset.types}))
+def _other_family(
+    options: Options,
+    inputs: Inputs,
+    parts: Sequence[Part],
+    dev: Sequence[Dataset],
+    surveys: Sequence[Survey],
+    scheme: Scheme,
+    workers: int,
+    report: Callable[[str], None],
+) -> Model:
+    common: dict[str, Any] = {"max_iterations": options.max_iterations, "workers": workers}
+    common |= {"user_words": inputs.user_words, "report": report}
+    if options.family not in BASELINES:
+        from nerlib.neural.train import train_neural
+
+        return train_neural(options.family, parts, dev, scheme, encoder=options.encoder, seed=options.seed, **common)
+
+    from nerlib.evaluation import evaluate
+    from nerlib.training.baselines import train_baseline
+
+    # Unless told otherwise, an HMM observes the token alone.
+    templates = inputs.templates_for(surveys, report) if inputs.templates or options.family != "hmm" else None
+    model = train_baseline(options.family, parts, scheme, templates, l1=options.l1, l2=options.l2, **common)
+    if dev:
+        report(f"dev F1 {100 * evaluate(dev, Tagger(model)).f1:.2f}")
+    return model
+
+
+def _paths(*arguments: Any) -> list[str]:
+    listed = [
+        each for argument in arguments for each in (argument if isinstance(argument, list | tuple) else [argument])
+    ]
+    return [os.fspath(each) for each in listed if isinstance(each, str | os.PathLike)]

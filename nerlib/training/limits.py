@@ -1,0 +1,54 @@
+"""Refusing, before it starts, training that could not finish."""
+
+import os
+import resource
+import tempfile
+from pathlib import Path
+
+from nerlib.errors import NerlibError
+from nerlib.formats.model_file import MAX_LABELS
+
+_MOST_ROWS = 2**32  # Rows of weights are numbered in 32 bits.
+_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+
+
+def require_labels(labels: int, source: str) -> None:
+    if labels > MAX_LABELS:
+        raise NerlibError(
+            f"{source}: {labels:,} labels, and the limit is {MAX_LABELS:,}; check which column holds the labels"
+        )
+
+
+def require_room(rows: int, labels: int, steps: int, threads: int, source: str, algorithm: str = "lbfgs") -> None:
+    """`rows` is those of the weights, and `steps` how many transition matrices the longest sequence needs."""
+    require_labels(labels, source)
+    width = -(-labels // 16) * 16
+    # Online: weights and squared gradients, and three plain copies. L-BFGS: 17 float32 tables, and float64 gradients.
+    row_bytes = 8 * width + 12 * labels if algorithm == "online" else labels * (4 * 17 + 8 * (1 + threads))
+    needed, memory = rows * row_bytes + threads * steps * labels * width * 32, usable_memory()
+    if needed > memory or rows > _MOST_ROWS:
+        raise NerlibError(
+            f"{source}: training {rows * labels:,} weights for {labels} labels needs about {needed / 2**30:,.1f} GB, "
+            f"and there are {memory / 2**30:.1f} GB; raise the cut-off for rare features, or use fewer labels, "
+            "a plain B in place of B templates with cells, or shorter sequences"
+        )
+
+
+def usable_memory() -> int:
+    """The bytes of this machine, or the lower limit on this container or process."""
+    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), resource.getrlimit(resource.RLIMIT_AS)[0]]
+    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdigit():
+        limits.append(int(text))
+    return min(limit for limit in limits if limit > 0)
+
+
+def require_writable(output: Path, inputs: list[str]) -> None:
+    if output.is_dir():
+        raise NerlibError(f"{output}: is a folder; give the name of a file for the model")
+    if output.exists() and any(os.path.exists(path) and output.samefile(path) for path in inputs):
+        raise NerlibError(f"{output}: the model would overwrite one of its own inputs; give another output")
+    folder = next(parent for parent in output.absolute().parents if parent.exists())
+    try:
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise NerlibError(f"{output}: cannot write the model there ({error.strerror}); give another output") from None

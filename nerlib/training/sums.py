@@ -1,0 +1,51 @@
+"""Summing the gradients of shards. A shard reads only some rows of the weights, so only those are passed on."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from nerlib.compiled.kernels import kernel
+from nerlib.crf.encoded import flat_table, table_rows
+from nerlib.crf.lattice import Mask
+from nerlib.training.gradient import Shard, add_gradient
+
+
+class Partial(NamedTuple):
+    """The loss and gradient of some shards."""
+
+    loss: float
+    rows: np.ndarray  # uint32, in order
+    values: np.ndarray  # float64[rows, labels]
+
+
+def shard_gradient(shard: Shard, rows: np.ndarray, weights: np.ndarray, mask: Mask) -> Partial:
+    """`rows` is those that the shard uses, and `weights` a flat table."""
+    labels = len(mask.steps)
+    gradient = flat_table(len(table_rows(weights, labels)), labels, np.float64)
+    loss = add_gradient(shard, weights, mask, gradient)
+    return Partial(loss, rows, table_rows(gradient, labels).take(rows, axis=0))
+
+
+def sum_partials(partials: Sequence[Partial]) -> Partial:
+    rows = np.unique(np.concatenate([each.rows for each in partials]))
+    values = np.zeros((len(rows), partials[0].values.shape[1]))
+    renumbered = (each._replace(rows=np.searchsorted(rows, each.rows).astype(np.uint32)) for each in partials)
+    return Partial(add_partials(renumbered, values.reshape(-1)), rows, values)
+
+
+def add_partials(partials: Iterable[Partial], gradient: np.ndarray) -> float:
+    """Add them, in order, to a flat table. Returns their loss."""
+    loss = 0.0
+    for partial in partials:
+        loss += partial.loss
+        _add_rows(partial.rows, partial.values, gradient)
+    return loss
+
+
+@kernel
+def _add_rows(rows: np.ndarray, values: np.ndarray, gradient: np.ndarray) -> None:
+    labels = values.shape[1]
+    for at, row in enumerate(rows):
+        for label in range(labels):
+            gradient[np.uint64(row * labels + label)] += values[at, label]

@@ -1,0 +1,100 @@
+"""The second job: from the files that were read to encoded shards and the optimiser's first state.
+
+deal (a file) -> count (a shard) -> select features (once) -> encode (a shard) -> start (once)
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import apache_beam as beam
+
+from nerlib.entities.scoring import select_types
+from nerlib.features.counting import merge_counts
+from nerlib.training.examples import Part, deal
+from nerlib.training.plan import Plan
+from nerlib.training.progress import Progress
+from nerlib.training.scaling import rows_used
+from pipeline.cancelling import cancellable
+from pipeline.training.reading import Source
+from pipeline.training.rounds import state_name
+from pipeline.training.work import Work
+
+_MERGED_AT_ONCE = 8
+
+
+@dataclass(frozen=True)
+class Preparation:
+    read: Work  # what the first job left
+    work: Work
+    sources: Sequence[Source]
+    shards: int
+
+    def add_to(self, pipeline: beam.Pipeline) -> None:
+        done = pipeline | "List datasets" >> beam.Create(self.sources) | "Deal" >> beam.Map(_run, self._deal)
+        stages = {"Count": (self._count, self.shards), "Select features": (self._select, 1)}
+        stages |= {"Encode": (self._encode, self.shards), "Start": (self._start, 1)}
+        for name, (stage, tasks) in stages.items():
+            done = (
+                done
+                | f"Wait to {name}" >> beam.GroupByKey()
+                | f"Number {name}" >> beam.FlatMap(_numbers, tasks)
+                | f"Spread {name}" >> beam.Reshuffle()
+                | name >> beam.Map(_run, stage)
+            )
+
+    @property
+    def _plan(self) -> Plan:
+        return self.work.load_again("plan", always=True)
+
+    def _deal(self, source: Source) -> None:
+        parts, held = [], []
+        if dataset := self.read.load(f"dataset-{source.number}"):
+            # A type that is somewhere in a folder is labelled in all of its files.
+            types = dataset.types if dataset.plain else self._plan.surveys[source.argument].names
+            part = Part(
+                replace(dataset, entities=select_types(dataset.entities, dataset.types, types), types=types),
+                source.weight,
+            )
+            parts, held = ([each] for each in self._plan.hold_out(part)) if self._plan.held_share else ([part], [])
+        self.work.save(f"text-held-{source.number}", [each.dataset for each in held if len(each.dataset)])
+        for shard, pieces in enumerate(deal(parts, self.shards), source.place):
+            self.work.save(f"text-{shard % self.shards}-{source.number}", pieces)
+
+    def _parts(self, shard: int) -> list[Part]:
+        return [part for source in self.sources for part in self.work.load(f"text-{shard}-{source.number}")]
+
+    def _count(self, shard: int) -> None:
+        self.work.save(f"text-counts-{shard}", merge_counts(list(map(self._plan.preparer.count, self._parts(shard)))))
+
+    def _select(self, _: int) -> None:
+        counts: list[Any] = []
+        for shard in range(self.shards):
+            counts = [merge_counts(counts)] if len(counts) == _MERGED_AT_ONCE else counts
+            counts.append(self.work.load(f"text-counts-{shard}"))
+        self.work.save("features", self._plan.select_features(counts))
+
+    def _encode(self, number: int) -> None:
+        plan, index = self._plan, self.work.load_again("features", always=True).features
+        shard = plan.preparer.encode(self._parts(number), index)
+        plan.require_room(index, shard.longest)
+        usage = rows_used(shard, index.row_count(plan.labels), plan.labels)
+        self.work.save(f"text-usage-{number}", usage)
+        self.work.save(f"shard-{number}", (shard, usage.rows))
+
+    def _start(self, _: int) -> None:
+        held = [dataset for source in self.sources for dataset in self.work.load(f"text-held-{source.number}")]
+        self.work.save("dev", [*self.read.load("dev"), *held])
+        usages = (self.work.load(f"text-usage-{shard}") for shard in range(self.shards))
+        optimiser = self._plan.start_lbfgs(self.work.load("features").features, usages)
+        self.work.save(state_name(0), (optimiser, Progress(self._plan.options.patience)))
+
+
+def _run(task: Any, stage: Callable[[Any], None]) -> tuple[int, int]:
+    with cancellable():
+        stage(task)
+    return 0, 0
+
+
+def _numbers(_: tuple[int, Iterable[int]], count: int) -> Iterator[int]:
+    yield from range(count)
