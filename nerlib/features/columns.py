@@ -61,7 +61,10 @@ def rows_frame(templates: TemplateSet, dataset: Dataset, folded: np.ndarray) -> 
     values in training, scoring and tagging, whatever else the file holds.
     """
     rows, needed = dataset.rows, file_only(templates)
-    if rows is None or not (needed or dataset.plain or templates.unit == "token"):
+    if rows is None:
+        return None
+    labels_rows = dataset.plain or rows.tags is None  # The answer is a label for each row, not entities in the text.
+    if not (needed or templates.unit == "token" or (templates.unit == "word" and labels_rows)):
         return None
     given = {str(number): column for number, column in enumerate(rows.columns)}
     given |= zip(templates.file_columns, rows.columns, strict=False)

@@ -93,6 +93,8 @@ def _held_columns(texts: Texts, rows: Rows, unit: str, segmenter: Segmenter) -> 
     held = {}
     for number, column in enumerate(rows.columns):
         values = np.array(column.take(shared).to_pylist(), object)
+        if set(values) == set("BIES"):
+            values[values == "I"] = "M"  # another spelling of a character's position in its word
         agreeing = {name: np.count_nonzero(each == values) for name, each in computed.items()}
         if agreeing[best := max(agreeing, key=agreeing.__getitem__)] >= _AGREEMENT * len(column):
             held[number] = best

@@ -1,0 +1,1 @@
+"""What a model holds, and why it chose an entity."""
