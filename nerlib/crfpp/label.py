@@ -81,6 +81,8 @@ class Labeller:
         return format_rows(file, self._labels, labelling, self._verbosity, self._nbest > 0)
 
     def _pins(self, file: Columns, source: str) -> np.ndarray:
+        if len(file.columns) < 2:
+            raise NerlibError(f"{source}: one column; add a column for the pins, with a label or {UNKNOWN_TAG} in it")
         tags = file.columns[-1]
         pins = pc.index_in(tags, self._labels).fill_null(FREE).to_numpy()
         wrong = (pins == FREE) & pc.not_equal(tags, UNKNOWN_TAG).to_numpy(zero_copy_only=False)

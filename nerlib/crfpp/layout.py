@@ -5,11 +5,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 from nerlib.features.strings import Bytes, as_bytes
 from nerlib.formats.columns import Columns
 
-_TAB, _NEWLINE, _SPACE, _HASH, _SLASH, _POINT, _ZERO = b"\t\n #/.0"
+_TAB, _NEWLINE, _SPACE, _HASH, _SLASH, _POINT, _DIGIT_0 = b"\t\n #/.0"
 _DECIMALS = 6
 _PROBABILITY_BYTES = len("/0.") + _DECIMALS
 _HEADING_BYTES = 32
@@ -39,7 +39,7 @@ def _format(
 ) -> int:
     """`cells` has each column in turn."""
     paths, probabilities, marginals = labelling
-    at = np.int64(0)
+    at = ZERO
     for sequence in range(len(probabilities)):
         for rank in range(len(paths)):
             if probabilities[sequence, rank] < 0:
@@ -89,7 +89,7 @@ def _string(text: np.ndarray, at: int, strings: Bytes, index: int) -> int:
 def _digits(text: np.ndarray, at: int, number: int, digits: int) -> int:
     rest = np.uint64(number)
     for digit in range(digits):
-        _byte(text, at + digits - 1 - digit, _ZERO + np.int64(rest % np.uint64(10)))
+        _byte(text, at + digits - 1 - digit, _DIGIT_0 + int(rest % np.uint64(10)))
         rest //= np.uint64(10)
     return at + digits
 

@@ -15,7 +15,7 @@ from nerlib.crf.encoded import Encoded, Features, build_lattice, flatten
 from nerlib.crf.lattice import Mask
 from nerlib.dataset import Dataset
 from nerlib.errors import NerlibError
-from nerlib.features.columns import require_computable, rows_frame, text_frame
+from nerlib.features.columns import require_computable, rows_frame, text_frame, token_name
 from nerlib.features.frame import Frame
 from nerlib.features.index import TemplateIndex
 from nerlib.features.keys import TupleTable
@@ -39,6 +39,11 @@ def as_in_crfpp(templates: TemplateSet) -> TemplateSet:
         return templates
     more = tuple(Template(Family((line,), ()), ()) for line in lines)
     return replace(templates, templates=templates.templates + more, has_transitions=False)
+
+
+def file_frame(templates: TemplateSet, dataset: Dataset) -> Frame | None:
+    """The rows as the file has them: as tokens, so that no column is computed from their text instead."""
+    return rows_frame(replace(templates, unit="token"), dataset, dataset.texts.codes)
 
 
 class Spelled(NamedTuple):
@@ -181,13 +186,13 @@ class StringWeights:
         if templates.columns == ["0"]:
             if templates.unit == "character" and not self.index.is_of_characters():
                 raise NerlibError(f"{source}: its tokens are not single characters; label rows with `nerlib crf_test`")
-            column = "char" if templates.unit == "character" else "word"
-            templates = as_in_crfpp(parse_templates(f"{templates.text}\ncolumns: {column}", source))
+            named = f"{templates.text}\ncolumns: {token_name(templates.unit)}"
+            templates = as_in_crfpp(parse_templates(named, source))
         require_computable(templates, source)
         return lambda sentences, words: self._score(templates, text_frame(templates, sentences, words, segmenter), mask)
 
     def score_rows(self, dataset: Dataset, folded: np.ndarray, mask: Mask) -> Scored | None:
-        frame = rows_frame(self.index.templates, dataset, folded)
+        frame = file_frame(self.index.templates, dataset)
         return frame and self._score(self.index.templates, frame, mask)
 
     def _score(self, templates: TemplateSet, frame: Frame, mask: Mask) -> Scored:

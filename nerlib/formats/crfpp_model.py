@@ -65,7 +65,7 @@ def _read_binary(content: bytes, source: str, encoding: str | None) -> _Contents
         raise ValueError("its size is not the one in its header")
     units = np.frombuffer(content, "<i4", trie_bytes // 4, at).reshape(-1, 2).copy()
     lines, firsts = _spell_trie(units)
-    labels, templates, keys = decode_text(b"\n\n".join([*blocks, lines]), source, encoding).split("\n\n")
+    labels, templates, keys = decode_text(b"\n\n".join([*blocks, lines.tobytes()]), source, encoding).split("\n\n")
     table = np.frombuffer(content, "<f4", weights, at + trie_bytes)
     return _Contents(labels.split("\n"), templates.split("\n"), _lines(keys), firsts, table, cost_factor)
 

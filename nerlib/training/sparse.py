@@ -1,0 +1,80 @@
+"""Training as CRFsuite does: a weight only for what occurs in the data, unless all are asked for."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from nerlib.compiled.kernels import kernel
+from nerlib.crf.encoded import Encoded, concatenate
+from nerlib.features.attributes import Attributes
+from nerlib.training.limits import require_room
+from nerlib.training.unmasked import shard_size
+
+
+class Selection(NamedTuple):
+    min_freq: float  # The least that a feature's values may add up to.
+    all_states: bool
+    all_transitions: bool
+
+
+class Problem(NamedTuple):
+    names: pa.LargeStringArray  # of the rows after the transitions
+    trainable: np.ndarray  # bool[rows, labels]
+    parts: list[Encoded]
+
+
+def select_features(
+    batches: Sequence[Attributes], gold: np.ndarray, labels: int, selection: Selection, threads: int
+) -> Problem:
+    numbered = pa.concat_arrays([batch.names for batch in batches]).dictionary_encode()
+    rows = np.split(
+        numbered.indices.to_numpy() + labels, np.cumsum([len(batch.names) for batch in batches[:-1]], dtype=int)
+    )
+    starts = np.cumsum([0, *(batch.bounds[-1] for batch in batches)])
+    require_room(labels + len(numbered.dictionary), labels, 1, threads, "X")
+    totals = np.zeros((labels + len(numbered.dictionary), labels))
+    seen = np.zeros(totals.shape, bool)
+    for batch, own_rows, start in zip(batches, rows, starts, strict=False):
+        _tally(batch.bounds, batch.offsets, own_rows[batch.numbers], batch.values, gold[start:], totals, seen)
+    seen[:labels] |= selection.all_transitions
+    seen[labels:] |= selection.all_states
+    trainable = seen & (totals >= selection.min_freq)
+
+    kept = trainable.any(axis=1)
+    kept[:labels] = True
+    new_rows = (np.cumsum(kept) - 1) * kept
+    shards: dict[int, list[Encoded]] = {}
+    for batch, own_rows, start in zip(batches, rows, starts, strict=False):
+        middle = start + batch.bounds[-1] // 2
+        shards.setdefault(middle // shard_size(len(gold), threads), []).append(batch.encode(new_rows[own_rows]))
+    parts = [_without_ones(concatenate(shard)) for shard in shards.values()]
+    return Problem(numbered.dictionary.filter(kept[labels:]), trainable[kept], parts)
+
+
+def _without_ones(encoded: Encoded) -> Encoded:
+    if (encoded.singles.values == 1).all():
+        return encoded._replace(singles=encoded.singles._replace(values=np.empty(0)))
+    return encoded
+
+
+@kernel
+def _tally(
+    bounds: np.ndarray,
+    offsets: np.ndarray,
+    rows: np.ndarray,
+    values: np.ndarray,
+    gold: np.ndarray,
+    totals: np.ndarray,
+    seen: np.ndarray,
+) -> None:
+    for sequence in range(len(bounds) - 1):
+        for position in range(bounds[sequence], bounds[sequence + 1]):
+            label = gold[position]
+            if position > bounds[sequence]:
+                totals[gold[position - 1], label] += 1
+                seen[gold[position - 1], label] = True
+            for at in range(offsets[position], offsets[position + 1]):
+                totals[rows[at], label] += values[at]
+                seen[rows[at], label] = True
