@@ -1,0 +1,134 @@
+"""What `nerlib tag` prints: progress, the summary, and a sample's projection."""
+
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from typing import TYPE_CHECKING
+
+import click
+
+from nerlib.errors import NerlibError
+from pipeline.cli.highlight import print_documents
+from pipeline.job.counts import Counts
+from pipeline.job.folder import REJECTS
+from pipeline.job.ledger import Ledger
+from pipeline.terminal import printable
+
+if TYPE_CHECKING:
+    from pipeline.job.preview import Preview
+
+_SHOWN_CHARACTERS = 500
+_BAR_SECONDS, _LOG_SECONDS = 0.5, 30
+
+
+def report(message: str) -> None:
+    click.echo(printable(message), err=True)
+
+
+@contextmanager
+def showing_progress(ledger: Ledger) -> Iterator[None]:
+    """A bar on a terminal, or a line now and then in a log. It follows the receipts, so it serves every runner."""
+    total = max(sum(source.size for source in ledger.plan.sources().values()), 1)
+    if not sys.stderr.isatty():
+        with _following(
+            ledger, _LOG_SECONDS, lambda done: report(f"{done.input_bytes / total:.0%}, {done.rows:,} documents")
+        ):
+            yield
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, refresh_per_second=2) as bar:
+        task = bar.add_task("Tagging", total=total, completed=ledger.totals().input_bytes)
+
+        def show(done: Counts) -> None:
+            bar.update(task, completed=done.input_bytes, description=f"{done.rows:,} documents")
+
+        with _following(ledger, _BAR_SECONDS, show):
+            yield
+
+
+@contextmanager
+def _following(ledger: Ledger, interval: float, show: Callable[[Counts], None]) -> Iterator[None]:
+    over = threading.Event()
+
+    def follow() -> None:
+        took = 0.0
+        while not over.wait(max(interval, 50 * took)):
+            start = time.thread_time()
+            with suppress(NerlibError, OSError):  # If the fault lasts, the job itself reports it.
+                ledger.refresh()
+                show(ledger.totals())
+            took = time.thread_time() - start
+
+    thread = threading.Thread(target=follow, daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None:
+    """The totals of the whole folder, and the speed of this run."""
+    totals = ledger.totals()
+    characters = totals.characters - before.characters
+    speed = f"{characters / seconds:,.0f} characters a second, for {seconds:.1f} s" if seconds else ""
+    _print_lines(
+        documents=f"{totals.rows:,}" + (f" ({before.rows:,} from earlier runs)" if before.rows else ""),
+        characters=f"{totals.characters:,}",
+        entities=f"{totals.entities.total():,}" + (f": {_listed(totals.entities)}" if totals.entities else ""),
+        records=f"{totals.records:,} in = {totals.rows:,} rows + {totals.rejects:,} rejects"
+        f" + {totals.blank_lines:,} blank lines",
+        rejects=totals.reasons and f"{_listed(totals.reasons)}; see {ledger.folder.path(REJECTS)}",
+        files=f"{len(ledger.plan.sources()):,}" + (f": {_listed(totals.encodings)}" if totals.encodings else ""),
+        speed=speed if totals.records > before.records else seconds and "nothing was left to do",
+        output=ledger.folder.root,
+    )
+
+
+def print_preview(preview: "Preview", workers: int) -> None:
+    texts, entities = preview.shown["text"].to_pylist(), preview.shown["entities"].to_pylist()
+    print_documents(
+        [text if len(text) <= _SHOWN_CHARACTERS else text[:_SHOWN_CHARACTERS] + "…" for text in texts],
+        [[entity for entity in own if entity["end"] <= _SHOWN_CHARACTERS] for own in entities],
+    )
+    counts, projected = preview.counts, preview.projected
+    share = projected["rejects"] / max(projected["rows"] + projected["rejects"], 1)
+    click.echo()
+    _print_lines(
+        input=f"{_size(sum(source.size for source in preview.sources))} in {len(preview.sources):,} file(s)",
+        sampled=f"{counts.records:,} records"
+        + (f" from files in {_listed(counts.encodings)}" if counts.encodings else ""),
+        columns=", ".join(preview.shown.column_names),
+        documents=f"about {projected['rows']:,.0f}",
+        rejects=f"about {projected['rejects']:,.0f} ({share:.1%})"
+        + (f"; seen: {_listed(counts.reasons)}" if share else ""),
+        output=f"about {_size(projected['bytes'])}",
+        time=f"about {timedelta(seconds=round(projected['seconds'] / workers))} on {workers} core(s), after start-up",
+    )
+    for reject in preview.rejects[:5]:
+        report(f"Reject: {reject.source}, offset {reject.offset}: {reject.reason}")
+    for failure in counts.failures.values():
+        report(f"Unreadable: {failure}")
+
+
+def _print_lines(**lines: object) -> None:
+    for name, text in lines.items():
+        if text:
+            click.echo(f"{name.capitalize():<12}{printable(str(text))}")
+
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+
+
+def _size(count: float) -> str:
+    from rich.filesize import decimal
+
+    return decimal(round(count))

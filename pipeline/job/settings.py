@@ -1,0 +1,38 @@
+"""What the user asked for."""
+
+import json
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from pipeline.job.counts import Counts
+from pipeline.job.folder import REJECTS
+from pipeline.reading.layout import ReadOptions
+from pipeline.tagger_spec import TaggerSpec
+
+
+@dataclass(frozen=True)
+class Settings:
+    inputs: tuple[str, ...]
+    output: str
+    tagger: TaggerSpec
+    reading: ReadOptions
+    tokens: bool = False
+    scores: bool = False
+    max_rejects: float = 0.01  # as a share of the records
+    redo_changed: bool = False
+
+    def options(self) -> dict[str, Any]:
+        """All that decides what is written for a record, as JSON, by the option's name. Files are their SHA-256."""
+        tagger = self.tagger
+        options = dict(zip(("model", "user_dict", "gazetteer"), tagger.checksums, strict=True))
+        options |= {"types": tagger.types and sorted(set(tagger.types)), "match_anywhere": tagger.match_anywhere}  # type: ignore[dict-item]
+        return json.loads(json.dumps(options | {"tokens": self.tokens, "scores": self.scores} | asdict(self.reading)))
+
+    def too_many_rejects(self, counts: Counts) -> str:
+        reason = counts.reasons.most_common(1)[0][0]
+        remedy = "name the files' encoding with --encoding (such as gb18030)" if "not valid" in reason else "mend them"
+        return (
+            f"{counts.reject_share:.1%} of the records read were rejected (most often: {reason}), "
+            f"over the limit of {100 * self.max_rejects:g}%; see {self.output}/{REJECTS}, "
+            f"and {remedy} or raise --max-rejects"
+        )

@@ -1,0 +1,1 @@
+"""From input files to documents: finding files, framing records, and parsing them into columns."""

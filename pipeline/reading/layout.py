@@ -1,0 +1,132 @@
+"""How a file is laid out, from its name, its first bytes and the user's options."""
+
+import codecs
+import csv
+import io
+import re
+from dataclasses import dataclass, field, replace
+
+from nerlib.errors import NerlibError
+from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings
+
+HEAD_BYTES = 1 << 20
+_FORMATS = {
+    "txt": "text",
+    "jsonl": "jsonl",
+    "ndjson": "jsonl",
+    "json": "json",
+    "csv": "csv",
+    "tsv": "tsv",
+    "tab": "tsv",
+    "parquet": "parquet",
+    "pq": "parquet",
+}
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or text",
+    b"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or text",
+    b"%PDF-": "a PDF; extract its text first",
+    b"\x89PNG": "a picture; leave it out",
+    b"\xff\xd8\xff": "a picture; leave it out",
+    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip, bzip2 or zstd",
+    b"7z\xbc\xaf": "a 7-Zip archive; unpack it",
+    b"Rar!\x1a": "a RAR archive; unpack it",
+    b"\x1f\x8b\x08": "compressed with gzip; give it a name that ends in .gz",
+    b"BZh91AY": "compressed with bzip2; give it a name that ends in .bz2",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; give it a name that ends in .zst",
+    b"PAR1\x15": "a Parquet file; give it a name that ends in .parquet, or --format parquet",
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    format: str | None = None
+    encoding: str | None = None
+    document: str = "line"
+    text_field: str = "text"
+    id_field: str | None = None
+    keep: tuple[str, ...] | None = None
+
+
+@dataclass(frozen=True)
+class Layout:
+    format: str  # line, paragraph or file for plain text; else jsonl, json, csv, tsv or parquet
+    encoding: str = "utf-8"  # a codec that neither expects nor writes a BOM
+    newline: str = "\n"
+    delimiter: str = ""
+    header: tuple[str, ...] = ()
+    bom: int = field(default=0, compare=False)
+
+    @property
+    def is_line_format(self) -> bool:
+        return self.format in ("line", "jsonl", "tsv")
+
+    @property
+    def is_plain_text(self) -> bool:
+        return self.format in ("line", "paragraph", "file")
+
+
+def named_format(path: str, options: ReadOptions) -> str | None:
+    """The format that the options or the extension give."""
+    name = path.rpartition(".")[0] if compression_of(path) else path
+    return options.format or _FORMATS.get(name.rpartition(".")[2].lower())
+
+
+def find_layout(path: str, head: bytes, options: ReadOptions) -> Layout:
+    """The layout of a file, other than Parquet, whose uncompressed bytes start with `head`."""
+    for magic, remedy in _NOT_TEXT.items():
+        if head.startswith(magic):
+            raise NerlibError(f"{path}: not text, but {remedy}")
+    if head[257:263] in (b"ustar\0", b"ustar "):
+        raise NerlibError(f"{path}: not text, but a tar archive; unpack it")
+    encoding = _without_bom(options.encoding or detect_encoding(head), head)
+    bom = "\ufeff".encode(encoding, "ignore")
+    bom = bom if head.startswith(bom) else b""
+    start = head[len(bom) : 1 << 16].decode(encoding, "replace")
+    only_returns = "\r" in start and "\n".encode(encoding) not in head
+    kind = _format(named_format(path, options), start.lstrip(), options)
+    layout = Layout(kind, encoding, "\r" if only_returns else "\n", bom=len(bom))
+    return _with_header(path, layout, start, options) if kind in ("csv", "tsv") else layout
+
+
+def no_such_field(path: str, name: str, fields: list[str], option: str) -> NerlibError:
+    listed = ", ".join(repr(each[:40]) for each in fields[:30]) + (", …" if len(fields) > 30 else "")
+    return NerlibError(f"{path} has no field {name!r}; its fields are {listed or 'none'}; choose with {option}")
+
+
+def _without_bom(encoding: str, head: bytes) -> str:
+    if encoding in ("utf-16", "utf-32"):
+        return encoding + ("-be" if head.lstrip(b"\0").startswith(codecs.BOM_BE) else "-le")
+    return encoding.removesuffix("-sig")
+
+
+def _format(named: str | None, start: str, options: ReadOptions) -> str:
+    # People give JSON Lines and JSON arrays each other's extension, or none.
+    if named in ("json", "jsonl", None) and re.match(r'\[\s*\{\s*"|\{[\r\n]\s*"', start):
+        return "json"
+    if named == "json":
+        return "json" if start.startswith("[") else "jsonl"
+    if named is None and re.match(r'\{\s*"', start):
+        return "jsonl"
+    return options.document if named in ("text", None) else named
+
+
+def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) -> Layout:
+    """Adds the column names, and the delimiter under which the text field is one of them."""
+    delimiters, quoting = ("\t", csv.QUOTE_NONE) if layout.format == "tsv" else (",;\t|", csv.QUOTE_MINIMAL)
+    headers = {}
+    for delimiter in delimiters:
+        rows = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
+        headers[delimiter] = next(([name.strip() for name in row] for row in rows if "".join(row).strip()), [])
+    delimiter = max(headers, key=lambda each: (options.text_field in headers[each], len(headers[each])))
+    header = headers[delimiter]
+    if "\ufffd" in "".join(header):
+        suggestion = other_encodings(layout.encoding)
+        raise NerlibError(f"{path}: its header is not valid {layout.encoding}; try --encoding {suggestion}")
+    if header and options.text_field not in header:
+        raise no_such_field(path, options.text_field, header, "--text-field; the first row must name the columns")
+    names: dict[str, None] = {}
+    for number, name in enumerate(header, 1):
+        while not name or name in names:
+            name = f"{name or 'column'}_{number}"
+        names[name] = None
+    return replace(layout, delimiter=delimiter, header=tuple(names))

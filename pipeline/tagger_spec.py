@@ -1,0 +1,89 @@
+"""A picklable description of a tagger, which each worker process loads once, and the metrics of its use."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from os import PathLike, fspath
+from typing import TYPE_CHECKING
+
+from apache_beam.metrics import Metrics
+
+import nerlib
+from nerlib.errors import NerlibError
+from nerlib.models import DEFAULT_MODEL
+from pipeline.files import local_copy, naming, open_file
+
+if TYPE_CHECKING:
+    from nerlib.tagger import Tagger
+
+FilePath = str | PathLike[str] | None
+_METRICS = "nerlib"
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class TaggerSpec:
+    paths: tuple[str | None, ...]  # of the model (None: the built-in one), the user dictionary and the gazetteer
+    checksums: tuple[str | None, ...]
+    types: tuple[str, ...] | None
+    match_anywhere: bool
+
+    @classmethod
+    def of(
+        cls,
+        model: FilePath = None,
+        types: Sequence[str] | None = None,
+        user_dict: FilePath = None,
+        gazetteer: FilePath = None,
+        match_anywhere: bool = False,
+    ) -> "TaggerSpec":
+        """Takes the arguments of `nerlib.load`, but files may be on any Beam file system."""
+        if isinstance(types, str):
+            raise NerlibError("types must be a list of names, not one string")
+        paths = tuple(None if path is None else fspath(path) for path in (model, user_dict, gazetteer))
+        return cls(paths, _checksums(paths), None if types is None else tuple(types), match_anywhere)
+
+    def moved(self, move: Callable[[str], str]) -> "TaggerSpec":
+        return replace(self, paths=tuple(path and move(path) for path in self.paths))
+
+    def load(self) -> "Tagger":
+        with _loading:
+            return _load(self)
+
+
+def publish(documents: int, characters: int, entities: int, rejects: int) -> None:
+    """Adds to the Beam counters of the step that is running."""
+    counts = {"documents": documents, "characters": characters, "entities": entities, "rejects": rejects}
+    for name, count in counts.items():
+        Metrics.counter(_METRICS, name).inc(count)
+
+
+# Beam's `Shared` would let go of the tagger between the jobs of a watch, and holds only one at a time.
+@lru_cache(maxsize=4)
+def _load(spec: TaggerSpec) -> "Tagger":
+    with ExitStack() as stack:
+        copies = [path and str(stack.enter_context(local_copy(path))) for path in spec.paths]
+        for path, found, expected in zip(spec.paths, _checksums(copies), spec.checksums, strict=True):
+            if found != expected:
+                raise NerlibError(f"{path or DEFAULT_MODEL} is not the file that the job was started with; start again")
+        model, user_dict, gazetteer = copies
+        Metrics.counter(_METRICS, "model_loads").inc()
+        return nerlib.load(
+            model, types=spec.types, user_dict=user_dict, gazetteer=gazetteer, match_anywhere=spec.match_anywhere
+        )
+
+
+def _checksums(paths: Sequence[str | None]) -> tuple[str | None, ...]:
+    model, *others = paths
+    return tuple(path and _checksum(path) for path in (model or str(DEFAULT_MODEL), *others))
+
+
+def _checksum(path: str) -> str:
+    try:
+        with naming(path), open_file(path) as file:
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+    except OSError as error:
+        raise NerlibError(f"{path}: {error.strerror}; check the path") from None
