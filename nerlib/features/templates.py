@@ -14,7 +14,7 @@ UNITS = ("character", "token", "word")
 BUILT_IN = Path(__file__).parents[1] / "templates"
 
 _CELL = re.compile(r"%x\[\s*([-+]?[0-9]{1,9})\s*,\s*(\w{1,40})\s*\]", re.ASCII)
-_SETTING = re.compile(r"(unit|columns|optional)\s*:\s*(.*)")
+_SETTING = re.compile(r"(unit|columns|optional)\s*:\s*([^%#]*?)\s*(?:#.*)?", re.IGNORECASE)
 
 
 class Cell(NamedTuple):
@@ -91,7 +91,7 @@ def parse_templates(text: str, source: str) -> TemplateSet:
     for number, line in enumerate(text.splitlines(), 1):
         line = line.strip()
         if setting := _SETTING.fullmatch(line):
-            settings[setting[1]] = setting[2]
+            settings[setting[1].lower()] = setting[2]
         elif line and not line.startswith("#"):
             lines.append((f"{source}, line {number}", line))
     if settings["unit"] not in UNITS:

@@ -29,6 +29,11 @@ def test_a_bad_template_is_named(text, message):
         parse_templates(text, "t")
 
 
+def test_a_setting_may_have_a_capital_or_a_comment():
+    templates = parse_templates("Unit: word  # jieba's\nUnit:%x[0,word]", "t")
+    assert (templates.unit, [str(each) for each in templates.templates]) == ("word", ["Unit:%x[0,word]"])
+
+
 def test_an_unknown_name_lists_the_built_in_ones():
     with pytest.raises(NerlibError, match="alphabetic, chinese-words, default, segmentation, textbook"):
         read_templates("textbok")
