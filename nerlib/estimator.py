@@ -1,7 +1,6 @@
 """`nerlib.CRF`: a scikit-learn style estimator with sklearn-crfsuite's names."""
 
 import math
-import os
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
@@ -95,6 +94,7 @@ class CRF:
         """Train on sequences of features and their labels. With `verbose`, dev data is scored at each iteration."""
         from nerlib.training.lbfgs import LbfgsSettings
         from nerlib.training.sparse import Selection, select_features
+        from nerlib.training.threads import thread_count
         from nerlib.training.unmasked import fit_unmasked
 
         if self.algorithm not in (None, "lbfgs"):
@@ -111,7 +111,7 @@ class CRF:
         )
         min_freq = self._number("min_freq", 0, -math.inf)
         selection = Selection(min_freq, bool(self.all_possible_states), bool(self.all_possible_transitions))
-        threads = int(max(self._number("n_jobs", -1, -1), 0)) or os.cpu_count() or 1
+        threads = thread_count(int(max(self._number("n_jobs", -1, -1), 0)) or None)
 
         batches, tags = _read_labelled(X, y)
         dev = None if X_dev is None or y_dev is None else _read_labelled(X_dev, y_dev)
@@ -127,7 +127,7 @@ class CRF:
                 print(f"{iteration:4}  loss {objective:,.2f}{scored}")
 
         table = fit_unmasked(parts, gold, len(labels), trainable, settings, threads, report)
-        kept = table.any(axis=1)
+        kept = np.count_nonzero(table, axis=1) > 0
         kept[: len(labels)] = True
         self._model = _Fitted(labels, names.filter(kept[len(labels) :]), table[kept])
         return self

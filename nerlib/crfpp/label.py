@@ -24,7 +24,7 @@ from nerlib.model import Model
 if TYPE_CHECKING:
     from nerlib.tagger import Tagger
 
-_PIECE_BYTES = 1 << 26  # about what one piece's lattice or text may take
+_PIECE_BYTES = 1 << 25  # about what one piece's lattice or text may take
 _MOST_THREADS = 8
 
 

@@ -1,6 +1,5 @@
 """Training as `crf_learn` does: string features, any labels, and no tag scheme."""
 
-import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
@@ -18,6 +17,7 @@ from nerlib.formats.encoding import read_text
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
 from nerlib.training.limits import require_room
+from nerlib.training.threads import thread_count
 from nerlib.training.unmasked import fit_unmasked, shard_size
 
 _PATIENCE = 3  # iterations over which `eta` is measured
@@ -41,14 +41,14 @@ def learn(
     report: Callable[[str], None] = lambda line: None,
 ) -> Model:
     """Train on a column file whose last column is the label."""
-    templates, threads = as_in_crfpp(templates), threads or os.cpu_count() or 1
+    templates, threads = as_in_crfpp(templates), thread_count(threads or None)
     with ThreadPoolExecutor(threads) as pool:
         labels, gold, parts = _read(path, encoding, threads)
         sequences = sum(len(part.bounds) - 1 for part in parts)
         spelled = list(pool.map(lambda part: _spell(templates, part, path), parts))
-        index = StringIndex(templates, _common_strings(spelled, settings.freq))
+        index = StringIndex(templates, _common_strings(spelled, max(settings.freq, 1)))
         trainable = np.ones((index.row_count(len(labels)), 1), bool)
-        trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= settings.freq
+        trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= max(settings.freq, 1)
         longest = max(int(np.diff(part.bounds).max()) for part in parts)
         require_room(len(trainable), len(labels), longest if index.singles < len(index) else 1, len(parts), path)
         encoded = list(pool.map(lambda part: index.encode_spelled(part, len(labels)), spelled))
@@ -73,7 +73,7 @@ def learn(
     optimiser = LbfgsSettings(l1, l2, settings.maxiter, settings.eta, _PATIENCE)
     table = fit_unmasked(encoded, gold, len(labels), trainable, optimiser, threads, progress)
     training = {"command": "crf_learn", **settings._asdict(), "sequences": sequences, "objective": objectives[-1]}
-    return Model(labels, StringWeights(index, table.astype(np.float32)), constrained=False, training=training)
+    return Model(labels, StringWeights(index, table.copy()), constrained=False, training=training)
 
 
 def _read(path: str, encoding: str | None, threads: int) -> tuple[tuple[str, ...], np.ndarray, list[Columns]]:

@@ -8,7 +8,7 @@ Walking the dicts is most of the work, so flat dicts and lists go through loops 
 
 from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Collection, Iterable, Iterator
 from itertools import chain, compress, count, repeat
 from typing import Any, NamedTuple
 
@@ -87,7 +87,7 @@ def _read_batch(items: list[Any], bounds: np.ndarray, first: int) -> Attributes:
 
 def _walk(item: Any, prefix: str, names: list[str], values: list[float]) -> None:
     """The rules in full."""
-    if not isinstance(item, Sized):
+    if not isinstance(item, Collection):
         raise TypeError(f"the features are {item!r:.40}; give a dict or a list of strings")
     for key in item:
         name, value = prefix + _text(key), item[key] if isinstance(item, dict) else 1.0

@@ -120,12 +120,13 @@ def _read_text(content: bytes, source: str, encoding: str | None) -> _Contents:
     settings = {name: float(value) for name, value in (line.split(":") for line in header.split("\n"))}
     if settings["version"] != _VERSION:
         raise ValueError(f"it has version {settings['version']:g}, not {_VERSION}")
-    table = _lines(weights.strip()).cast(pa.float32()).to_numpy()
+    table = pc.ascii_trim_whitespace(_lines(weights.strip())).cast(pa.float32()).to_numpy()
     if len(table) != settings["maxid"]:
         raise ValueError(f"it has {len(table):,} weights, not {settings['maxid']:,.0f}")
     entries = pc.split_pattern(_lines(dictionary), " ", max_splits=1)
     firsts, strings = pc.list_element(entries, 0).cast(pa.int32()).to_numpy(), pc.list_element(entries, 1)
-    return _Contents(labels.split("\n"), templates.split("\n"), strings, firsts, table, settings["cost-factor"])
+    names = [line.rstrip(" \t") for line in labels.split("\n")]
+    return _Contents(names, templates.split("\n"), strings, firsts, table, settings["cost-factor"])
 
 
 def _to_model(contents: _Contents, source: str) -> Model:

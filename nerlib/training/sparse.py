@@ -42,7 +42,7 @@ def select_features(
     seen[labels:] |= selection.all_states
     trainable = seen & (totals >= selection.min_freq)
 
-    kept = trainable.any(axis=1)
+    kept = np.count_nonzero(trainable, axis=1) > 0
     kept[:labels] = True
     new_rows = (np.cumsum(kept) - 1) * kept
     shards: dict[int, list[Encoded]] = {}

@@ -1,7 +1,6 @@
 """`nerlib crf_learn`."""
 
 import math
-from contextlib import ExitStack
 from typing import Any
 
 import click
@@ -46,19 +45,16 @@ def command(
     from nerlib.crfpp.learn import LearnSettings, learn
     from nerlib.features.templates import read_templates
     from nerlib.formats.crfpp_model import crfpp_templates, write_crfpp_text
-    from nerlib.formats.model_file import model_to_bytes, write_whole
+    from nerlib.formats.model_file import write_model, write_whole
+    from nerlib.training.limits import require_writable
 
-    outputs = [model, f"{model}.txt"] if textmodel else [model]
-    for output in outputs:
-        if Path(output).resolve() in (Path(template).resolve(), Path(train).resolve()):
-            raise NerlibError(f"{output}: the model would overwrite this input; give it another name")
+    require_writable(Path(model), [template, train])
     templates = read_templates(template)
     if textmodel:
+        require_writable(Path(f"{model}.txt"), [template, train])
         crfpp_templates(templates, template)
-    chosen = LearnSettings(**settings)._replace(freq=max(settings["freq"], 1))
-    with ExitStack() as stack:  # The files are opened first, so that a wrong path costs no training.
-        files = [stack.enter_context(write_whole(output)) for output in outputs]
-        trained = learn(templates, train, chosen, threads=thread, encoding=encoding, report=click.echo)
-        files[0].write(model_to_bytes(trained))
-        if textmodel:
-            write_crfpp_text(trained, files[1])
+    trained = learn(templates, train, LearnSettings(**settings), threads=thread, encoding=encoding, report=click.echo)
+    write_model(trained, model)
+    if textmodel:
+        with write_whole(f"{model}.txt") as file:
+            write_crfpp_text(trained, file)

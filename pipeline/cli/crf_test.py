@@ -1,11 +1,13 @@
 """`nerlib crf_test`."""
 
+import os
 import sys
 from contextlib import nullcontext
 from typing import Any
 
 import click
 
+from nerlib.errors import NerlibError
 from pipeline.cli.crfpp_options import encoding_option, refused
 
 
@@ -34,6 +36,12 @@ def command(files: tuple[str, ...], model: str, output: str, encoding: str | Non
     from nerlib.formats.encoding import decode_text, read_text
     from nerlib.formats.model_file import read_model, write_whole
 
+    if (
+        output != "-"
+        and os.path.isfile(output)
+        and any(os.path.exists(each) and os.path.samefile(each, output) for each in (model, *files))
+    ):
+        raise NerlibError(f"{output}: the output would overwrite this input; give it another name")
     with (
         ThreadPoolExecutor(1) as pool,
         nullcontext(sys.stdout.buffer) if output == "-" else write_whole(output) as sink,

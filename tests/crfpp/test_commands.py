@@ -118,6 +118,7 @@ def test_models_made_elsewhere_load(cli, files, tmp_path, to_binary):
     variants = {
         "windows": ("\ufeff" + text.replace("\n", "\r\n")).encode(),
         "crlf-template": to_binary("\n\n".join([header, labels, *padded, weights]).encode()),
+        "trailing-spaces": re.sub("(?<=.)\n", " \n", text).encode(),
         "gbk-text": text.encode("gbk"),
         "gbk-binary": to_binary(text.encode("gbk")),
     }
@@ -204,6 +205,7 @@ def test_refusals_leave_no_model(cli, tmp_path, options, template, data, message
 
 def test_other_refusals(cli, files):
     assert "overwrite" in refusal(cli("crf_learn", files / "template", files / "data", files / "data"))
+    assert "overwrite" in refusal(cli("crf_test", "-m", files / "model", "-o", files / "model", files / "data"))
     assert "no -c (--cost-factor)" in refusal(cli("crf_test", "-m", files / "model", "-c", 2))
     assert "reads 2 columns, but there are 1" in refusal(cli("crf_test", "-m", files / "model", stdin="a\n"))
     assert "1 to 10,000" in refusal(cli("crf_test", "-m", files / "model", "-n", 10**9, stdin="a b\n"))
