@@ -49,6 +49,10 @@ class TaggerSpec:
     def moved(self, move: Callable[[str], str]) -> "TaggerSpec":
         return replace(self, paths=tuple(path and move(path) for path in self.paths))
 
+    def is_slow(self) -> bool:
+        """Whether it takes a thousand times as long as usual, so that work should be cut finer."""
+        return self.load().model.network.kind == "neural"
+
     def load(self) -> "Tagger":
         with _loading:
             return _load(self)
@@ -84,6 +88,6 @@ def _checksums(paths: Sequence[str | None]) -> tuple[str | None, ...]:
 def _checksum(path: str) -> str:
     try:
         with naming(path), open_file(path) as file:
-            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[arg-type]
+            return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     except OSError as error:
         raise NerlibError(f"{path}: {error.strerror}; check the path") from None

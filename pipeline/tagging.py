@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Optional
 
 import apache_beam as beam
 import pyarrow as pa
@@ -14,11 +14,20 @@ from apache_beam.utils.windowed_value import WindowedValue
 
 from nerlib.errors import NerlibError
 from nerlib.schema import annotation_schema
+from nerlib.segment.cut import Token
+from nerlib.tagger import Entity
 from pipeline.tagger_spec import FilePath, TaggerSpec, publish
 
 _BATCH_CHARACTERS, _BATCH_ELEMENTS = 100_000, 2000
 _REJECTS = "rejects"
-_PYTHON_TYPES = {pa.int32(): int, pa.float32(): float, pa.string(): str}
+
+
+class ScoredEntity(NamedTuple):
+    start: int
+    end: int
+    type: str
+    text: str
+    score: float
 
 
 class Rejected(NamedTuple):
@@ -79,15 +88,11 @@ class TagEntities(beam.PTransform):
             own = dict(schemas.named_fields_from_element_type(element_type))
         except (TypeError, ValueError):
             return Any
-        added = {field.name: _python_type(field.type) | None for field in annotation_schema(**self._wanted)}
+        entities = Sequence[ScoredEntity] if self._wanted["scores"] else Sequence[Entity]
+        types = {"entities": entities, "tokens": Sequence[Token], "confidence": float}
+        # Beam's schemas do not understand `X | None`.
+        added = {name: Optional[types[name]] for name in annotation_schema(**self._wanted).names}  # noqa: UP045
         return RowTypeConstraint.from_fields(list((own | added).items()))
-
-
-def _python_type(kind: pa.DataType) -> Any:
-    if not pa.types.is_list(kind):
-        return _PYTHON_TYPES[kind]
-    fields = [(field.name, _PYTHON_TYPES[field.type]) for field in kind.value_type]
-    return Sequence[RowTypeConstraint.from_fields(fields).user_type]  # type: ignore[misc]
 
 
 class _Tag(beam.DoFn):
@@ -102,7 +107,7 @@ class _Tag(beam.DoFn):
         self._texts: list[str | None] = []
         self._characters = 0
 
-    def process(self, element: Any, windowed: Any = beam.DoFn.WindowedValueParam) -> Iterable[Any] | None:
+    def process(self, element: Any, windowed: Any = beam.DoFn.WindowedValueParam) -> Iterable[Any]:
         try:
             text = element if type(element) is str else _text_of(element, self._text_field)
         except NerlibError as error:
@@ -111,7 +116,7 @@ class _Tag(beam.DoFn):
         self._texts.append(text)
         self._characters += len(text or "")
         if self._characters < _BATCH_CHARACTERS and len(self._held) < _BATCH_ELEMENTS:
-            return None
+            return ()
         return self.finish_bundle()
 
     def finish_bundle(self) -> list[Any]:
@@ -152,7 +157,7 @@ class _TagInWindows(_Tag):
 
     def process(
         self, element: Any, windowed: Any = beam.DoFn.WindowedValueParam, window: Any = beam.DoFn.WindowParam
-    ) -> Iterable[Any] | None:
+    ) -> Iterable[Any]:
         return super().process(element, windowed)
 
 
@@ -183,8 +188,9 @@ def _merged(element: Any, added: dict[str, Any]) -> Any:
         return {"text": element, **added}
     if isinstance(element, dict | Mapping):
         return {**element, **added}
-    for name, value in added.items():
-        added[name] = [beam.Row(**span) for span in value] if isinstance(value, list) else value
+    for name, kind in [("entities", ScoredEntity if "confidence" in added else Entity), ("tokens", Token)]:
+        if added.get(name):
+            added[name] = [kind(**span) for span in added[name]]
     return beam.Row(**{**element._asdict(), **added})
 
 

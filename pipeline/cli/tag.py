@@ -13,7 +13,8 @@ from pipeline.cli.tagger_options import tagger_options
 
 
 def _percent(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    return click.FloatRange(0, 100).convert(value.removesuffix("%"), parameter, context) / 100
+    number = click.FLOAT.convert(value.removesuffix("%"), parameter, context)
+    return click.FloatRange(0, 100).convert(number, parameter, context) / 100
 
 
 def _fields(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...] | None:
@@ -78,7 +79,7 @@ def command(arguments: tuple[str, ...], output: str | None, **options: Any) -> N
         raise click.UsageError("give at least one INPUT: a file, a folder or a glob")
     if not output and not options["sample"]:
         raise click.UsageError("give --output DIR, or --sample N to try the job first")
-    with _stopping_on_sigterm():
+    with _interruptible():
         _tag(tuple(inputs), output, beam_arguments, options, started)
 
 
@@ -143,9 +144,11 @@ def _tag(
 
 
 @contextmanager
-def _stopping_on_sigterm() -> Iterator[None]:
-    usual = signal.signal(signal.SIGTERM, signal.default_int_handler)
+def _interruptible() -> Iterator[None]:
+    """Makes SIGTERM the same as Ctrl-C, which a script's background job would otherwise ignore."""
+    usual = {number: signal.signal(number, signal.default_int_handler) for number in (signal.SIGINT, signal.SIGTERM)}
     try:
         yield
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        for number, handler in usual.items():
+            signal.signal(number, handler)

@@ -95,7 +95,9 @@ class Ledger:
             self.plan.begin(self.settings.options(), sample_schema(new, self.settings) if schema is None else schema)
         self.folder.delete(SUCCESS)
         sources = sorted([*new, *filter(None, again.values())])
-        self.plan.extend(sources, self.settings.reading, [task.number for task in tasks])
+        self.plan.extend(
+            sources, self.settings.reading, [task.number for task in tasks], self.settings.tagger.is_slow()
+        )
         self.refresh()
 
     def recover(self) -> None:

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from nerlib.tagger import Tagger
 
 _FIRST_ANNOTATION = 4  # after id, source, offset and text
+_SLOW_ROWS = 256  # between looks at whether the job was stopped
 _SLACK = 1.25  # so that a range of a file is one part, though its last record overhangs
 
 
@@ -101,20 +102,25 @@ class PartMaker:
             file, schema, compression="zstd", use_dictionary=few_values, write_statistics=["source", "offset"]
         ) as writer:
             for chunks in _batches(block.chunks):
-                check()
                 documents, bad = to_documents(chunks, self.settings.reading, self.carried)
                 rejects += bad
                 if len(documents):
-                    writer.write_table(self._tag(documents, schema, block.counts))
+                    writer.write_table(self._tag(documents, schema, block.counts, check))
         block.counts.rejects = len(rejects)
         block.counts.reasons = Counter(reject.reason.partition(":")[0] for reject in rejects)
         return rejects
 
-    def _tag(self, documents: pa.Table, schema: pa.Schema, counts: Counts) -> pa.Table:
-        found = self.tagger.annotate(documents["text"], tokens=self.settings.tokens, scores=self.settings.scores)
+    def _tag(self, documents: pa.Table, schema: pa.Schema, counts: Counts, check: Callable[[], None]) -> pa.Table:
+        step = _SLOW_ROWS if self.settings.tagger.is_slow() else len(documents)
+        batches = []
+        for start in range(0, len(documents), step):
+            check()
+            texts = documents["text"][start : start + step]
+            batches.append(self.tagger.annotate(texts, tokens=self.settings.tokens, scores=self.settings.scores))
+        found = pa.Table.from_batches(batches)
         counts.rows += len(documents)
         counts.characters += pc.sum(pc.utf8_length(documents["text"])).as_py()
-        for each in found["entities"].values.field("type").value_counts().to_pylist():
+        for each in pc.struct_field(pc.list_flatten(found["entities"]), "type").value_counts().to_pylist():
             counts.entities[each["values"]] += each["counts"]
         columns = documents.columns
         columns[_FIRST_ANNOTATION:_FIRST_ANNOTATION] = found.columns

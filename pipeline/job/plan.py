@@ -18,6 +18,7 @@ from pipeline.reading.sources import Source
 
 VERSION = 1
 SMALLEST_PART, LARGEST_PART = 1 << 20, 32 << 20  # in bytes of input
+_SMALLEST_SLOW_PART = 1 << 15
 _FEWEST_PARTS = 32
 _MOST_FILES = 2000  # in one task
 
@@ -61,10 +62,11 @@ class Plan:
         stored = base64.b64encode(schema.serialize()).decode()
         self._append({"version": VERSION, "options": options, "schema": stored, "retired": [], "tasks": []})
 
-    def extend(self, sources: list[Source], options: ReadOptions, retired: Collection[int]) -> None:
-        """Adds tasks for the files. Their size depends on the input alone: small enough to keep many cores busy."""
+    def extend(self, sources: list[Source], options: ReadOptions, retired: Collection[int], is_slow: bool) -> None:
+        """Adds tasks for the files. They are small enough to keep many cores busy, whatever the runner."""
         total = sum(weight(source, options) for source in sources)
-        part_bytes = min(max(total // _FEWEST_PARTS, SMALLEST_PART), LARGEST_PART)
+        smallest = _SMALLEST_SLOW_PART if is_slow else SMALLEST_PART
+        part_bytes = min(max(total // _FEWEST_PARTS, smallest), LARGEST_PART)
         tasks = [[[*source, *span] for source, *span in pieces] for pieces in _pack(sources, options, part_bytes)]
         self._append({"retired": sorted(retired), "part_bytes": part_bytes, "tasks": tasks})
 

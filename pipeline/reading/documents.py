@@ -115,7 +115,9 @@ def parse(chunks: list[Chunk], options: ReadOptions) -> Parsed:
                 fields = TableFields(rows)
             else:
                 fields = JsonFields(texts)
-                malformed = {place: _json_fault(texts[place].as_py()) for place in np.flatnonzero(fields.broken)}
+                malformed = {
+                    place: _json_fault(texts[place].as_py()) for place in np.flatnonzero(fields.broken).tolist()
+                }
             texts, faults = fields.text(options.text_field), malformed | faults
     no_text = f"no text: {options.text_field!r} is missing, null, not a string, or has a lone surrogate"
     faults = dict.fromkeys(np.flatnonzero(to_mask(texts.is_null())).tolist(), no_text) | faults

@@ -5,7 +5,7 @@ Arrow's reader changes values to fit, cannot give a nested value as text, and fa
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 
 # The columns of a member. Keys and values include their quotes.
 RECORD, KEY_START, KEY_END, VALUE_START, VALUE_END, KIND = range(6)
@@ -130,7 +130,7 @@ def _scan_object(data: np.ndarray, at: int, end: int, closers: np.ndarray, membe
             at = _skip_space(data, at + 1, end)
         if at == end or (not depth and data[at] != _OPEN_OBJECT):
             return _BROKEN
-        start, kind = at, np.int64(OTHER)
+        start, kind = at, OTHER
         if depth == 1:
             members[count, VALUE_START] = at
         if data[at] == _OPEN_OBJECT or data[at] == _OPEN_ARRAY:
@@ -158,7 +158,7 @@ def _scan_object(data: np.ndarray, at: int, end: int, closers: np.ndarray, membe
                 break
             if following != closers[depth - 1]:
                 return _BROKEN
-            depth, kind = depth - 1, np.int64(OTHER)
+            depth, kind = depth - 1, OTHER
 
 
 @kernel
@@ -170,7 +170,7 @@ def scan(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]
     members = np.empty((colons + 1, KIND + 1), np.int64)
     closers = np.empty(offsets[-1] - offsets[0], np.uint8)
     broken = np.empty(len(offsets) - 1, np.bool_)
-    count = np.int64(0)
+    count = ZERO
     for record in range(len(broken)):
         after = _scan_object(data, offsets[record], offsets[record + 1], closers, members, count)
         broken[record] = after == _BROKEN

@@ -78,6 +78,8 @@ def _walk(path: str, seen: set[str | None]) -> Iterator[Source]:
     if not os.path.isdir(path):
         if os.path.isfile(path) and (source := _stat_local(path)):
             yield source
+        elif os.path.islink(path) and not os.path.exists(path):
+            yield Source(path, 0, 0)  # It is reported when it cannot be read.
     elif (folder := os.path.realpath(path)) not in seen:
         seen.add(folder)
         for name in os.listdir(folder):
