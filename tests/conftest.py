@@ -1,3 +1,5 @@
+import json
+import random
 from pathlib import Path
 
 import pytest
@@ -27,3 +29,38 @@ def cli():
         return CliRunner().invoke(main, [str(each) for each in arguments], input=stdin, catch_exceptions=False)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def invent():
+    """Make up labelled records. `marked` says which of their types PER, LOC and DRUG are labelled."""
+
+    def records(count, seed=0, marked=("PER", "LOC", "DRUG")):
+        choose = random.Random(seed).choice
+        makers = {
+            "PER": lambda: choose("王李张刘陈") + choose("明芳伟静磊") + choose(["", "华", "军"]),
+            "LOC": lambda: choose(["北京", "上海", "南京", "成都", "杭州", "武汉"]),
+            "DRUG": lambda: choose("阿布氯甲") + choose("莫洛雷硝") + choose(["西林", "他定", "沙星"]),
+        }
+        patterns = ["PER|在|LOC|服用了|DRUG|。", "昨天|PER|去了|LOC|。", "医生给|PER|开了|DRUG|。", "LOC|的药店有|DRUG|。"]
+        made = []
+        for _ in range(count):
+            text, entities = "", []
+            for piece in choose(patterns).split("|"):
+                word = makers[piece]() if piece in makers else piece
+                if piece in marked:
+                    entities.append({"start": len(text), "end": len(text + word), "type": piece})
+                text += word
+            made.append({"text": text, "entities": entities})
+        return made
+
+    return records
+
+
+@pytest.fixture
+def write_records(tmp_path):
+    def write(name, records):
+        (tmp_path / name).write_text("".join(json.dumps(each) + "\n" for each in records))
+        return tmp_path / name
+
+    return write

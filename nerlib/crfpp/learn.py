@@ -16,7 +16,7 @@ from nerlib.formats.columns import Columns, split_columns
 from nerlib.formats.encoding import read_text
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
-from nerlib.training.limits import require_room
+from nerlib.training.limits import release_memory, require_room
 from nerlib.training.threads import thread_count
 from nerlib.training.unmasked import fit_unmasked, shard_size
 
@@ -44,9 +44,12 @@ def learn(
     templates, threads = as_in_crfpp(templates), thread_count(threads or None)
     with ThreadPoolExecutor(threads) as pool:
         labels, gold, parts = _read(path, encoding, threads)
+        release_memory()
         sequences = sum(len(part.bounds) - 1 for part in parts)
         spelled = list(pool.map(lambda part: _spell(templates, part, path), parts))
+        release_memory()
         index = StringIndex(templates, _common_strings(spelled, max(settings.freq, 1)))
+        release_memory()
         trainable = np.ones((index.row_count(len(labels)), 1), bool)
         trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= max(settings.freq, 1)
         longest = max(int(np.diff(part.bounds).max()) for part in parts)

@@ -7,7 +7,7 @@ from typing import Any
 
 from nerlib.errors import NerlibError
 from nerlib.formats.model_file import write_whole
-from nerlib.training.stored import from_bytes, to_bytes
+from nerlib.training.stored import read_value, write_value
 
 _SOONEST_SECONDS = 2.0
 _WORK_PER_SAVE = 20  # Saving takes at most a twentieth of the time.
@@ -41,7 +41,8 @@ class Checkpoint:
         if not (self._path and self._path.exists()):
             return None
         try:
-            identity, state = from_bytes(self._path.read_bytes(), str(self._path))
+            with self._path.open("rb") as file:
+                identity, state = read_value(file, str(self._path))
         except NerlibError:
             report(f"{self._path} is damaged or from another version of nerlib: starting afresh")
             return None
@@ -64,4 +65,4 @@ class Checkpoint:
 
     def _save(self, state: Any, path: Path) -> None:
         with write_whole(path) as file:
-            file.write(to_bytes((self._identity, state)))
+            write_value(file, (self._identity, state))

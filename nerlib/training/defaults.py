@@ -9,10 +9,12 @@ from nerlib.training.options import MAX_SHARDS, Options
 from nerlib.training.survey import Survey, sources
 
 _SHARD_CHARACTERS = 500_000
+_SMALL_CHARACTERS = 1_000_000
 _LARGE_CHARACTERS = 5_000_000  # Beyond this, rare features are dropped, and held-out texts are not worth a second run.
 _LARGE_FEATURES = 1_000_000
 _VISITED_CHARACTERS = 40_000_000  # by all the online passes together, as far as `_PASSES` allows
-_PASSES = (6, 40)
+_PASSES = (6, 30)
+_DAMPING, _ENTITIES_PER_DAMPING = (0.01, 10.0), 2000
 _HELD_SHARE, _HELD_CHARACTERS = 0.1, 100_000
 _ENOUGH_TO_HOLD_OUT = 500  # texts, and entities; with fewer, a held-out score is noise
 _FEWEST_TO_HOLD_OUT = 50
@@ -26,7 +28,7 @@ def choose_settings(options: Options, surveys: Sequence[Survey], *, has_dev: boo
         "algorithm": algorithm,
         "template": None if continued else usual_template(surveys),
         "l1": 0.0,
-        "l2": 0.1 if algorithm == "lbfgs" and options.l1 is None else 0.0,
+        "l2": (1.0 if continued else 0.1) if algorithm == "lbfgs" and options.l1 is None else 0.0,
         "max_iterations": 500,
         "patience": 0,
         "min_count": 2 if large else 1,
@@ -35,7 +37,7 @@ def choose_settings(options: Options, surveys: Sequence[Survey], *, has_dev: boo
     }
     if algorithm == "online":
         passes = min(max(_VISITED_CHARACTERS // characters, _PASSES[0]), _PASSES[1])
-        usual |= {"dropout": 0.3, "rate": 0.1, "max_iterations": passes}
+        usual |= {"dropout": 0.15, "rate": 0.1, "damping": _damping(surveys), "max_iterations": passes}
         enough = min(sum(each.texts for each in surveys), sum(each.entities for each in surveys)) >= _ENOUGH_TO_HOLD_OUT
         if options.max_iterations is None and (has_dev or enough):
             usual["patience"] = max(passes // 3, 3)
@@ -43,7 +45,16 @@ def choose_settings(options: Options, surveys: Sequence[Survey], *, has_dev: boo
 
 
 def usual_template(surveys: Sequence[Survey]) -> str:
-    return max(surveys, key=lambda each: each.characters).template
+    suited = max(surveys, key=lambda each: each.characters).template
+    is_small = sum(each.characters for each in surveys) < _SMALL_CHARACTERS
+    return "wide" if suited == "default" and is_small else suited
+
+
+def _damping(surveys: Sequence[Survey]) -> float:
+    """Rare features overfit, unless entities are so few that there is little else, or the cut-off has removed them."""
+    least, most = _DAMPING
+    entities = sum(each.entities for each in surveys)
+    return least if is_large(surveys) else round(min(max(entities / _ENTITIES_PER_DAMPING, least), most), 2)
 
 
 def is_large(surveys: Sequence[Survey]) -> bool:

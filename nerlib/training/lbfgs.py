@@ -15,8 +15,10 @@ import numpy as np
 from nerlib.compiled.kernels import inline, kernel
 from nerlib.compiled.vectors import VECTOR_BYTES, if_greater, lanes, load, load_like, maximum, splat, store, total
 from nerlib.crf.encoded import flat_table, flatten, table_rows
+from nerlib.training.halves import load_halves, store_halves
 
-HISTORY = 6
+_SHORT_HISTORY, _LONG_HISTORY = 6, 14  # A long one saves a fifth of the iterations, which pays while weights are few.
+_FEW_WEIGHTS = 1_500_000
 _SUFFICIENT_DECREASE = 1e-4
 _MOST_TRIES = 10
 _BLOCK = 2048  # weights whose working copies stay in the first-level cache
@@ -32,7 +34,7 @@ class LbfgsSettings(NamedTuple):
 
 
 class Vectors(NamedTuple):
-    """Flat float32 tables."""
+    """Flat tables: float32, and the history in bfloat16, which is precise enough to steer by."""
 
     weights: np.ndarray  # the best so far
     point: np.ndarray  # where to evaluate next
@@ -49,9 +51,8 @@ class Lbfgs:
     vectors: Vectors
     anchor: np.ndarray | None  # what `vectors.weights` and `vectors.point` are measured from
     penalty: float  # at `point`
-    products: np.ndarray = field(default_factory=lambda: np.zeros((2, HISTORY, HISTORY)))  # S Y' and Y D Y'
-    # The direction is -(spread * D (slope - shares[0] Y) + shares[1] S).
-    shares: np.ndarray = field(default_factory=lambda: np.zeros((2, HISTORY)))
+    products: np.ndarray  # [2, slot, slot]: S Y' and Y D Y'
+    shares: np.ndarray  # [2, slot]: the direction is -(spread * D (slope - shares[0] Y) + shares[1] S)
     spread: float = 1.0
     slots: list[int] = field(default_factory=list)  # those in use, oldest first
     objectives: list[float] = field(default_factory=list)  # at the start and after each iteration
@@ -68,12 +69,15 @@ class Lbfgs:
         weights, point, gradient = (flat_table(len(start), start.shape[1], np.float32) for _ in range(3))
         if not anchored:
             table_rows(weights, start.shape[1])[:] = table_rows(point, start.shape[1])[:] = start
-        history = np.zeros((2, HISTORY, len(weights)), np.float32)
+        slots = _LONG_HISTORY if start.size < _FEW_WEIGHTS else _SHORT_HISTORY
+        history = np.zeros((2, slots, len(weights)), np.uint16)
         vectors = Vectors(weights, point, gradient, flatten(np.broadcast_to(scales, start.shape), np.float32), *history)
         settings = settings._replace(l1=float(settings.l1), l2=float(settings.l2))
         anchor = flatten(start, np.float32) if anchored else None
         penalty = _penalty(point, 0, _whole_vectors(point), settings.l1, settings.l2)
-        return cls(settings, start.shape[1], vectors, anchor, penalty)
+        return cls(
+            settings, start.shape[1], vectors, anchor, penalty, np.zeros((2, slots, slots)), np.zeros((2, slots))
+        )
 
     @property
     def iterations(self) -> int:
@@ -129,7 +133,7 @@ class Lbfgs:
 
     def _turn(self, gradient: np.ndarray, pool: Executor) -> None:
         """Move to `point`, remember the step, and choose the next direction."""
-        unused = [slot for slot in range(HISTORY) if slot not in self.slots]
+        unused = [slot for slot in range(len(self.vectors.moves)) if slot not in self.slots]
         newest = unused[0] if unused else self.slots.pop(0)
         sums = self._in_pieces(pool, _absorb, gradient, newest)
         (move_slope, change_slope, move_change, change_change), steepness = sums[:-1].reshape(4, -1), sums[-1]
@@ -177,7 +181,7 @@ def _slope(vectors: Vectors, at: int, l1: float) -> Any:
 def _absorb(vectors: Vectors, start: int, end: int, l1: float, l2: float, found: np.ndarray, newest: int) -> np.ndarray:
     """Make `point` the weights. Returns S slope, Y D slope, S Y[newest] and Y D Y[newest], then slope D slope."""
     weights, point, gradient, scales, moves, changes = vectors
-    slopes, sums = np.empty(_BLOCK, np.float32), np.zeros(4 * HISTORY + 1)
+    slopes, sums = np.empty(_BLOCK, np.float32), np.zeros(4 * len(moves) + 1)
     zero = splat(weights, 0)
     for block in range(start, end, _BLOCK):
         block_end, steepness = min(block + _BLOCK, end), zero
@@ -188,24 +192,24 @@ def _absorb(vectors: Vectors, start: int, end: int, l1: float, l2: float, found:
             if l1:
                 # Weights that stay at zero are no part of the problem that the history describes.
                 change = if_greater(move * move + load(point, at) * load(point, at), zero, change, zero)
-            store(moves, (newest, at), move)
-            store(changes, (newest, at), change)
+            store_halves(moves, (newest, at), move)
+            store_halves(changes, (newest, at), change)
             store(weights, at, load(point, at))
             store(gradient, at, new)
             slope = _slope(vectors, at, l1)
             store(slopes, at - block, slope)
             steepness += slope * slope * load(scales, at)
         sums[-1] += total(steepness)
-        for slot in range(HISTORY):
+        for slot in range(len(moves)):
             move_slope = change_slope = move_change = change_change = zero
             for at in range(block, block_end, lanes(weights)):
-                move, scaled = load(moves, (slot, at)), load(changes, (slot, at)) * load(scales, at)
+                move, scaled = load_halves(moves, (slot, at)), load_halves(changes, (slot, at)) * load(scales, at)
                 move_slope += move * load(slopes, at - block)
                 change_slope += scaled * load(slopes, at - block)
-                move_change += move * load(changes, (newest, at))
-                change_change += scaled * load(changes, (newest, at))
+                move_change += move * load_halves(changes, (newest, at))
+                change_change += scaled * load_halves(changes, (newest, at))
             for kind, product in enumerate((move_slope, change_slope, move_change, change_change)):
-                sums[kind * HISTORY + slot] += total(product)
+                sums[kind * len(moves) + slot] += total(product)
     return sums
 
 
@@ -221,11 +225,11 @@ def _move(
         block_end, falls = min(block + _BLOCK, end), zero
         for at in range(block, block_end, lanes(weights)):
             uphill = slope = _slope(vectors, at, l1)
-            for slot in range(HISTORY):
-                uphill -= splat(weights, shares[0, slot]) * load(changes, (slot, at))
+            for slot in range(len(moves)):
+                uphill -= splat(weights, shares[0, slot]) * load_halves(changes, (slot, at))
             uphill *= splat(weights, spread) * load(scales, at)
-            for slot in range(HISTORY):
-                uphill += splat(weights, shares[1, slot]) * load(moves, (slot, at))
+            for slot in range(len(moves)):
+                uphill += splat(weights, shares[1, slot]) * load_halves(moves, (slot, at))
             old = load(weights, at)
             new = old - splat(weights, step) * uphill
             if l1:

@@ -1,9 +1,12 @@
-"""Refusing, before it starts, training that could not finish."""
+"""Keeping training within the machine's means, and refusing at the start what could not finish."""
 
+import ctypes
 import os
 import resource
 import tempfile
 from pathlib import Path
+
+import pyarrow as pa
 
 from nerlib.errors import NerlibError
 from nerlib.formats.model_file import MAX_LABELS
@@ -23,8 +26,8 @@ def require_room(rows: int, labels: int, steps: int, threads: int, source: str, 
     """`rows` is those of the weights, and `steps` how many transition matrices the longest sequence needs."""
     require_labels(labels, source)
     width = -(-labels // 16) * 16
-    # Online: weights and squared gradients, and three plain copies. L-BFGS: 17 float32 tables, and float64 gradients.
-    row_bytes = 8 * width + 12 * labels if algorithm == "online" else labels * (4 * 17 + 8 * (1 + threads))
+    # Online: weights beside squared gradients, and three copies. L-BFGS: its own tables, and float64 gradients.
+    row_bytes = 8 * width + 12 * labels if algorithm == "online" else labels * (48 + 8 * (1 + threads))
     needed, memory = rows * row_bytes + threads * steps * labels * width * 32, usable_memory()
     if needed > memory or rows > _MOST_ROWS:
         raise NerlibError(
@@ -40,6 +43,13 @@ def usable_memory() -> int:
     if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdigit():
         limits.append(int(text))
     return min(limit for limit in limits if limit > 0)
+
+
+def release_memory() -> None:
+    """Give back what the last stage freed. Allocators keep it for small arrays, and the next stage's are large."""
+    pa.default_memory_pool().release_unused()
+    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc only
+        trim(0)
 
 
 def require_writable(output: Path, inputs: list[str]) -> None:

@@ -16,6 +16,7 @@ from nerlib.training.defaults import is_large
 from nerlib.training.dev import DevSet
 from nerlib.training.examples import Part, deal
 from nerlib.training.gradient import Shard
+from nerlib.training.limits import release_memory
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
 from nerlib.training.scaling import rows_used
@@ -45,11 +46,13 @@ def fit_plan(
         parts, held = zip(*map(plan.hold_out, parts), strict=True)
         dev = [part.dataset for part in held if len(part.dataset)]
         put_back = list(held) if dev and options.algorithm == "online" and not is_large(plan.surveys) else []
+    release_memory()
     dealt = deal(parts, options.shards)
     with ThreadPoolExecutor(threads) as pool:
         features = plan.select_features(list(pool.map(preparer.count, sum(dealt, put_back))))
         index = features.features
         report(plan.describe(index))
+        release_memory()
         shards = list(pool.map(partial(preparer.encode, index=index), dealt))
     del dealt
     busy = min(threads, len(shards)) if options.algorithm == "lbfgs" else 1
@@ -63,7 +66,7 @@ def fit_plan(
         report(state.progress.outcome())
         if not put_back:
             return plan.make_model(network, calibration, state.progress.iterations)
-        state = State(Progress(0), state.progress.iterations, calibration=calibration)
+        state = State(Progress(0), len(state.progress.lines), calibration=calibration)
     report(f"Training again for {state.passes} iterations, with the held-out texts put back")
     weights = fit([*shards, preparer.encode(put_back, index)], None, state)
     return plan.make_model(plan.make_network(features, weights), calibration, state.passes)

@@ -15,7 +15,7 @@ from nerlib.crf.encoded import Features, flat_table, score_labels, score_steps, 
 from nerlib.crf.lattice import Mask, longest_sequence
 from nerlib.training.gradient import Shard, find_errors, make_errors
 
-_FIRST_SQUARES = 0.01  # damps a feature's first updates
+_LEAST_SQUARES = 1e-6  # keeps the table's slack from dividing by zero
 _NEGLIGIBLE_ERROR = 1e-3  # Most positions are this close to right, and updating their features would change little.
 
 
@@ -26,25 +26,31 @@ class OnlineSettings(NamedTuple):
     l1: float = 0.0
     l2: float = 0.0
     seed: int = 0
+    damping: float = 0.01  # what the sums of squares start from; the greater, the less a rare feature moves
 
 
 class Online:
     """The same shards and settings always give the same weights. A sequence of weight w is visited w times a pass."""
 
     def __init__(
-        self, start: np.ndarray, mask: Mask, settings: OnlineSettings, *, trainable: np.ndarray | bool = True
+        self, start: np.ndarray, mask: Mask, settings: OnlineSettings, *, stiffness: np.ndarray | float = 0.0
     ) -> None:
-        """`start` is the first weights, [rows, labels]; `mask` is float32; `trainable` has a boolean for each row."""
+        """`start` is the first weights, [rows, labels]; `mask` is float32.
+
+        `stiffness` broadcasts to the weights and adds to their damping; infinity keeps a weight fixed.
+        """
         self.settings, self.passes_done = settings, 0
         self._mask, self._stride = mask, 2 * len(mask.anywhere)
         self.table = flat_table(len(start), self._stride, np.float32)
         self.weights = table_rows(self.table, self._stride)[:, : start.shape[1]]
         self.weights[:] = start
-        table_rows(self.table, self._stride)[:, self._stride // 2 :] = np.where(trainable, _FIRST_SQUARES, np.inf)
+        squares = table_rows(self.table, self._stride)[:, self._stride // 2 :]
+        squares[:] = settings.damping
+        squares[:, : start.shape[1]] += stiffness
 
     def run_pass(self, shards: Sequence[Shard]) -> float:
         """Returns the loss met on the way."""
-        passes, rate, dropout, l1, l2, seed = self.settings
+        passes, rate, dropout, l1, l2, seed, _ = self.settings
         random = np.random.default_rng([seed, self.passes_done])
         loss = 0.0
         shards = [shards[at] for at in random.permutation(len(shards))]
@@ -156,7 +162,7 @@ def _penalise(table: np.ndarray, stride: int, rate: float, l1: float, l2: float)
         for at in range(row, row + stride // 2, lanes(table)):
             weights, own_rates = (
                 load(table, at),
-                splat(table, rate) / sqrt(maximum(load(table, at + stride // 2), splat(table, _FIRST_SQUARES))),
+                splat(table, rate) / sqrt(maximum(load(table, at + stride // 2), splat(table, _LEAST_SQUARES))),
             )
             size = maximum(maximum(weights, zero - weights) - own_rates * splat(table, l1), zero)
             size /= splat(table, 1) + own_rates * splat(table, 2 * l2)

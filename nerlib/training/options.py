@@ -16,12 +16,13 @@ FAMILIES = ("crf", *BASELINES, *NEURAL)
 ALGORITHMS = ("lbfgs", "online")
 MAX_SHARDS = 4096
 
-_LOWEST = {"l1": 0.0, "l2": 0.0, "dropout": 0.0, "rate": 1e-9, "patience": 0, "seed": 0}
+_LOWEST = {"l1": 0.0, "l2": 0.0, "dropout": 0.0, "rate": 1e-6, "damping": 1e-6, "patience": 0, "seed": 0}
 _LOWEST |= dict.fromkeys(("max_iterations", "min_count", "max_features", "shards"), 1)
 _READING = ("rename", "min_confidence", "encoding", "token_column", "label_column", "segmented")
 _ONLY_FOR = {
     ("crf",): (
-        "algorithm", "start_from", "patience", "dropout", "rate", "min_count", "max_features", "quantise", "shards",
+        "algorithm", "start_from", "patience", "dropout", "rate", "damping",
+        "min_count", "max_features", "quantise", "shards",
     ),
     ("crf", *BASELINES): ("template", "l1", "l2"),
     ("bert-crf",): ("encoder",),
@@ -45,6 +46,7 @@ class Options:
     patience: int | None = None  # Stop after this many iterations with no better dev F1; 0 never does.
     dropout: float | None = None
     rate: float | None = None
+    damping: float | None = None
     min_count: int | None = None  # Rarer features are left out.
     max_features: int | None = None
     quantise: bool = False
@@ -81,7 +83,7 @@ class Options:
         if self.family in NEURAL:
             require_extra(f"--family {self.family}")
         if self.algorithm == "lbfgs" or (self.algorithm is None and self.is_penalised):
-            self._refuse(("dropout", "rate"), "is for --algorithm online, not L-BFGS")
+            self._refuse(("dropout", "rate", "damping"), "is for --algorithm online, not L-BFGS")
         if self.start_from is not None:
             self._refuse(("template",), "cannot change the templates of the model that --from names")
         if self.dropout is not None and self.dropout >= 1:
@@ -109,7 +111,7 @@ def _plain(name: str, value: Any) -> Any:
         return os.fspath(value) if isinstance(value, os.PathLike) else value
     whole = isinstance(_LOWEST[name], int)
     if not (isinstance(value, Integral if whole else Real) and _LOWEST[name] <= float(value) < math.inf):
-        wanted = "above 0" if name == "rate" else f"of {_LOWEST[name]:g} or more"
+        wanted = "above 0" if name in ("rate", "damping") else f"of {_LOWEST[name]:g} or more"
         raise NerlibError(f"{_flag(name)} is {value!r}; give a {'whole ' * whole}number {wanted}")
     return type(_LOWEST[name])(value)
 

@@ -36,6 +36,11 @@ from nerlib.training.scaling import Usage, choose_scales
 from nerlib.training.stored import digest
 from nerlib.training.survey import Survey, label_names, sources
 
+_SHOWN = (
+    "template", "algorithm", "l1", "l2", "dropout", "rate", "damping",
+    "min_count", "max_iterations", "patience", "shards",
+)  # fmt: skip
+
 
 @dataclass(frozen=True)
 class Inputs:
@@ -104,19 +109,7 @@ class Plan:
         ]
         if self.held_share:
             lines.append(f"Holding out {self.held_share:.1%} of the texts as dev data")
-        shown = (
-            "template",
-            "algorithm",
-            "l1",
-            "l2",
-            "dropout",
-            "rate",
-            "min_count",
-            "max_iterations",
-            "patience",
-            "shards",
-        )
-        settings = [f"{name.replace('_', '-')} {value}" for name in shown if (value := getattr(self.options, name))]
+        settings = [f"{name.replace('_', '-')} {value}" for name in _SHOWN if (value := getattr(self.options, name))]
         return "\n".join([*lines, f"{len(index):,} features, {self.labels} labels; {', '.join(settings)}"])
 
     def hold_out(self, part: Part) -> tuple[Part, Part]:
@@ -151,8 +144,12 @@ class Plan:
 
     def start_online(self, index: TemplateIndex, passes: int) -> Online:
         options = self.options
-        settings = OnlineSettings(passes, options.rate, options.dropout, options.l1, options.l2, options.seed)
-        return Online(self._start(index), self.mask(np.float32), settings, trainable=self._trainable(index))
+        settings = OnlineSettings(
+            passes, options.rate, options.dropout, options.l1, options.l2, options.seed, options.damping
+        )
+        stiffness = continuing.stiffness(self.base, index, self.labels) if self.base else 0.0
+        stiffness = np.where(self._trainable(index), stiffness, np.inf)
+        return Online(self._start(index), self.mask(np.float32), settings, stiffness=stiffness)
 
     def make_network(self, features: Counts, weights: np.ndarray) -> TemplateWeights:
         network = TemplateWeights(features.features, weights.astype(np.float32, copy=False))
@@ -176,10 +173,9 @@ class Plan:
         )
 
     def _start(self, index: TemplateIndex) -> np.ndarray:
-        start = np.zeros((index.row_count(self.labels), self.labels), np.float32)
         if self.base:
-            continuing.copy_weights(self.base, index, start)
-        return start
+            return continuing.old_weights(self.base, index, self.labels)
+        return np.zeros((index.row_count(self.labels), self.labels), np.float32)
 
     def _trainable(self, index: TemplateIndex) -> np.ndarray:
         return index.by_row(np.ones(len(index), bool), self.labels, index.templates.has_transitions)[:, np.newaxis]

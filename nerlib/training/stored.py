@@ -1,13 +1,15 @@
-"""Training's working values as bytes: checkpoints, and what Beam's workers hand to one another. No pickle.
+"""Training's working values in files: checkpoints, and what Beam's workers hand to one another. No pickle.
 
-A value is a tree of JSON's own values, tuples, arrays, and nerlib's dataclasses and named tuples.
+A value is a tree of JSON's own values, tuples, arrays, and nerlib's dataclasses and named tuples. A file has the size
+of a container, the container with the tree and any strings, and then the numbers, which are not copied on the way.
 """
 
 import hashlib
 import json
+import zlib
 from dataclasses import fields, is_dataclass
 from importlib import import_module
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -16,16 +18,33 @@ from nerlib.entities.scheme import Scheme
 from nerlib.formats.container import Format, pack, unpack
 
 _WORK = Format("nerlib training", 1, "delete it, and train again")
+_SIZE_BYTES = 4
 
 
-def to_bytes(value: Any) -> bytes:
+def write_value(file: BinaryIO, value: Any) -> None:
     arrays: dict[str, Any] = {}
-    return pack(_WORK, {"value": _encode(value, arrays)}, arrays, compress=False)
+    tree = _encode(value, arrays)
+    raw = {name: np.require(each, requirements="C") for name, each in arrays.items() if isinstance(each, np.ndarray)}
+    layout = {name: (each.dtype.str, each.shape, zlib.crc32(_bytes_of(each))) for name, each in raw.items()}
+    strings = {name: each for name, each in arrays.items() if name not in raw}
+    head = pack(_WORK, {"value": tree, "layout": layout}, strings, compress=False)
+    file.write(len(head).to_bytes(_SIZE_BYTES, "little") + head)
+    for each in raw.values():
+        file.write(_bytes_of(each))
 
 
-def from_bytes(content: bytes, source: str) -> Any:
-    with unpack(_WORK, content, source) as (settings, arrays):
+def read_value(file: Any, source: str) -> Any:
+    head = file.read(int.from_bytes(file.read(_SIZE_BYTES), "little"))
+    with unpack(_WORK, head, source) as (settings, arrays):
+        for name, (dtype, shape, checksum) in settings["layout"].items():
+            content = _bytes_of(arrays.setdefault(name, np.empty(shape, dtype)))
+            if file.readinto(content) < len(content) or zlib.crc32(content) != checksum:
+                raise ValueError("it was cut short or altered")
         return _decode(settings["value"], arrays)
+
+
+def _bytes_of(array: np.ndarray) -> memoryview:
+    return array.reshape(-1).view(np.uint8).data
 
 
 def size_of(value: Any) -> int:
@@ -52,9 +71,8 @@ def digest(value: Any) -> str:
 def _encode(value: Any, arrays: dict[str, Any]) -> Any:
     """Anything but one of JSON's scalars becomes [kind, content]."""
     if isinstance(value, np.ndarray | pa.Array):
-        is_bool = isinstance(value, np.ndarray) and value.dtype == bool
-        arrays[name := str(len(arrays))] = value.view(np.uint8) if is_bool else value
-        return ["booleans" if is_bool else "array", name]
+        arrays[name := str(len(arrays))] = value
+        return ["array", name]
     if isinstance(value, Scheme):
         return ["scheme", value.labels]
     if isinstance(value, dict):
@@ -71,9 +89,7 @@ def _encode(value: Any, arrays: dict[str, Any]) -> Any:
 def _decode(encoded: Any, arrays: dict[str, Any]) -> Any:
     match encoded:
         case ["array", name]:
-            return arrays[name] if isinstance(arrays[name], pa.Array) else arrays[name].copy()
-        case ["booleans", name]:
-            return arrays[name].astype(bool)
+            return arrays[name]
         case ["scheme", labels]:
             return Scheme(labels)
         case ["dict", items]:

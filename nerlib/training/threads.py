@@ -13,6 +13,7 @@ from nerlib.crf.lattice import Mask
 from nerlib.errors import NerlibError
 from nerlib.training.gradient import Shard, add_gradient
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
+from nerlib.training.limits import release_memory
 from nerlib.training.scaling import choose_scales, rows_used
 
 
@@ -51,20 +52,21 @@ def fit_lbfgs(
 def iterate(optimiser: Lbfgs, shards: Sequence[Shard], mask: Mask, threads: int) -> Iterator[float]:
     """Run the optimiser to its end, giving the objective at each point that it accepts.
 
-    A thread sums a shard's gradient in a table of its own. In the shards' order, the rows that each used are then
-    moved to the total: so memory goes by the threads, and the result by the shards.
+    For each shard but the first, a thread sums the gradient in a table of its own. In the shards' order, the rows that
+    each used are then moved to the total: so memory goes by the threads, and the result by the shards.
     """
+    release_memory()
     shape = optimiser.shape
     used = [rows_used(shard, *shape).rows for shard in shards]
     gradient, tables = flat_table(*shape, np.float64), SimpleQueue[np.ndarray]()
-    for _ in range(min(threads, len(shards))):
+    for _ in range(min(threads, len(shards) - 1)):
         tables.put(flat_table(*shape, np.float64))
 
-    def add_shard(number: int, point: np.ndarray, before: Future[float] | None) -> float:
+    def add_shard(number: int, point: np.ndarray, before: Future[float]) -> float:
         """The loss of the shards up to this one."""
         table = tables.get()
         try:
-            loss = add_gradient(shards[number], point, mask, table) + (before.result() if before else 0.0)
+            loss = add_gradient(shards[number], point, mask, table) + before.result()
             _move_rows(table, used[number], shape[1], gradient)
             return loss
         finally:
@@ -73,7 +75,7 @@ def iterate(optimiser: Lbfgs, shards: Sequence[Shard], mask: Mask, threads: int)
     with ThreadPoolExecutor(threads) as pool:
         while not optimiser.done:
             point = optimiser.point
-            loss = pool.submit(add_shard, 0, point, None)
+            loss = pool.submit(add_gradient, shards[0], point, mask, gradient)
             for number in range(1, len(shards)):
                 loss = pool.submit(add_shard, number, point, loss)
             if optimiser.advance(loss.result(), gradient, pool):

@@ -68,9 +68,7 @@ def train_on_beam(
         work = everything.within(plan.identity)
         if last_round(work.saved()) is None:
             everything.clear(keep=[f"read-{name}" for name in read.saved()])
-            work.save("plan", plan)
-            with runner.pipeline() as pipeline:
-                Preparation(read, work, sources, plan.options.shards).add_to(pipeline)
+            _prepare(runner, plan, Preparation(read, work, sources, plan.options.shards))
         else:
             report(f"Resuming from {folder}")
     finally:
@@ -94,6 +92,17 @@ def train_on_beam(
     with suppress(OSError):
         os.rmdir(folder)
     report(f"Wrote {output}")
+
+
+def _prepare(runner: Runner, plan: Plan, preparation: Preparation) -> None:
+    try:
+        preparation.work.save("plan", plan)
+        with runner.pipeline() as pipeline:
+            preparation.add_to(pipeline)
+    except NerlibError:
+        preparation.work.forget()
+        preparation.work.clear()
+        raise
 
 
 def _run_rounds(runner: Runner, work: Work, shards: int, report: Callable[[str], None]) -> tuple[Lbfgs, Progress]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from apache_beam.io.filesystems import FileSystems
 
-from nerlib.training.stored import from_bytes, size_of, to_bytes
-from pipeline.files import list_files, naming, read_bytes, write_atomically
+from nerlib.training.stored import read_value, size_of, write_value
+from pipeline.files import list_files, naming, open_file, write_atomically
 
 _SPARE_BYTES = 512 << 20  # what a process may spend on not reading files again
 
@@ -45,7 +45,7 @@ class Work:
 
     def save(self, name: str, value: Any) -> None:
         with write_atomically(self._path(name)) as file:
-            file.write(to_bytes(value))
+            write_value(file, value)
 
     def hand_over(self, name: str, value: Any, *, always: bool = False) -> None:
         """Save a value that only the next stage needs. Threads pass it in memory: `always`, or if there is room."""
@@ -54,7 +54,10 @@ class Work:
 
     def load(self, name: str) -> Any:
         path = self._path(name)
-        return kept[0] if (kept := _memory.values.get(path)) else from_bytes(read_bytes(path), path)
+        if kept := _memory.values.get(path):
+            return kept[0]
+        with naming(path), open_file(path) as file:
+            return read_value(file, path)
 
     def load_again(self, name: str, *, always: bool = False) -> Any:
         """Load a value that never changes, and keep it at hand: `always`, or if there is room."""

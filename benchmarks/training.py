@@ -1,0 +1,147 @@
+"""Training beside CRF++, Wapiti and python-crfsuite: from a column file to within 0.1% of the optimum, on two cores."""
+
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from benchmarks.common import characters, news, parser, print_table
+from benchmarks.toolkit import write_columns
+
+_NEAR = 1.001
+_TIMED_ITERATIONS = 8
+_OBJECTIVE = re.compile(r"(?:obj=|loss )([\d,.]+)")
+_NERLIB = (sys.executable, "-u", "-m", "pipeline.cli")
+_TEXTBOOK = (sys.executable, "-u", "-m", "benchmarks.training_textbook")
+
+
+class Iteration(NamedTuple):
+    seconds: float  # since the process started
+    objective: float
+    peak_bytes: int  # so far
+
+
+def follow(command: Sequence[object], stop: Callable[[list[Iteration]], bool] = lambda _: False) -> list[Iteration]:
+    """Run a trainer until it ends or `stop` is true, noting each line that gives its objective. Linux only."""
+    start, seen, lines, peak = time.perf_counter(), [], [], 0
+    with subprocess.Popen(
+        list(map(str, command)), stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as child:
+        for line in child.stdout or ():
+            lines.append(line)
+            if match := _OBJECTIVE.search(line):
+                if memory := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{child.pid}/status").read_text()):
+                    peak = int(memory[1]) << 10
+                seen.append(Iteration(time.perf_counter() - start, float(match[1].replace(",", "")), peak))
+                if stop(seen):
+                    child.kill()
+                    return seen
+    if child.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{''.join(lines)}")
+    return seen
+
+
+def race(
+    problem: str, ours: Sequence[object], peers: dict[str, Sequence[object]], counts: dict[str, int]
+) -> Iterator[list[str]]:
+    """The optimum is taken from our own run to convergence, which the peers' objectives never pass."""
+
+    def row(name: str, iterations: object, seconds: float, peak: int, note: str = "") -> list[str]:
+        return [
+            problem,
+            name,
+            str(iterations),
+            f"{seconds:.1f}",
+            f"{seconds / near.seconds:.1f}x",
+            f"{peak / 1e6:.0f}",
+            note,
+        ]
+
+    run = follow(ours)
+    target = run[-1].objective * _NEAR
+    count, near = next((count, each) for count, each in enumerate(run, 1) if each.objective <= target)
+    yield row("nerlib", count, near.seconds, near.peak_bytes, f"optimum {run[-1].objective:,.1f}")
+    for name, command in peers.items():
+        if name in counts:
+            seen = follow(command, lambda seen: len(seen) > _TIMED_ITERATIONS)
+            each = (seen[-1].seconds - seen[1].seconds) / (len(seen) - 2)
+            seconds = seen[-1].seconds + each * (counts[name] - len(seen))
+            yield row(
+                name,
+                counts[name],
+                seconds,
+                seen[-1].peak_bytes,
+                f"projected from {len(seen)} timed iterations and the given count",
+            )
+        else:
+            seen = follow(command, lambda seen, target=target: seen[-1].objective <= target)
+            note = "" if seen[-1].objective <= target else f"stopped short, at {seen[-1].objective:,.1f}"
+            yield row(name, len(seen), seen[-1].seconds, seen[-1].peak_bytes, note)
+
+
+def main() -> None:
+    options = parser(__doc__)
+    options.add_argument("--template", type=Path, required=True, help="CRF++ templates for the three columns")
+    options.add_argument("--crf-learn", type=Path, help="CRF++'s program; skipped if absent")
+    options.add_argument("--wapiti", type=Path, help="Wapiti's program; skipped if absent")
+    options.add_argument(
+        "--iterations",
+        nargs="*",
+        default=[],
+        metavar="PEER=N",
+        help="time a few iterations of CRF++, Wapiti or python-crfsuite, and project to the N that it needs",
+    )
+    arguments = options.parse_args()
+    counts = {name: int(count) for name, _, count in (each.partition("=") for each in arguments.iterations)}
+
+    with tempfile.TemporaryDirectory() as name:
+        folder, template = Path(name), arguments.template
+        # Wapiti tags its dev file, or else all the data, at each iteration.
+        train, tiny = folder / "train.data", folder / "tiny.data"
+        write_columns(arguments.data, tiny, 300)
+        write_columns(
+            arguments.data, train, 70_000 if arguments.quick else characters(news(arguments.data, "train")[0])
+        )
+        crf_learn = ("-p", 2, "-e", 1e-7, template, train, folder / "model")
+        wapiti = (
+            "train",
+            "-t",
+            2,
+            "-1",
+            0,
+            "-2",
+            1,
+            "-e",
+            0,
+            "-w",
+            0,
+            "-o",
+            0,
+            "-d",
+            tiny,
+            "-p",
+            template,
+            train,
+            folder / "model",
+        )
+        programs = {"CRF++": (arguments.crf_learn, *crf_learn), "Wapiti": (arguments.wapiti, *wapiti)}
+        peers = {name: command for name, command in programs.items() if command[0] and command[0].exists()}
+        for command in ((*_NERLIB, "crf_learn", template, tiny, folder / "model"), (*_TEXTBOOK, "nerlib", tiny)):
+            follow(command)  # Compiles the kernels.
+
+        def rows() -> Iterator[list[str]]:
+            yield from race("template, L2", (*_NERLIB, "crf_learn", *crf_learn), peers, counts)
+            crfsuite = {"python-crfsuite": (*_TEXTBOOK, "python-crfsuite", train)}
+            yield from race("textbook, L1", (*_TEXTBOOK, "nerlib", train), crfsuite, counts)
+
+        print_table(["Problem", "Trainer", "Iterations", "Seconds", "Against nerlib", "Peak MB", "Note"], rows())
+    if skipped := set(programs) - set(peers):
+        print(f"Skipped, for want of the program: {', '.join(sorted(skipped))}")
+
+
+if __name__ == "__main__":
+    main()
