@@ -38,8 +38,8 @@ def engine_options(name: str, workers: int | None, arguments: list[str]) -> Pipe
     """Our defaults for the engine, overruled by the user's `arguments`."""
     defaults = [f"--job_server_timeout={_JOB_SERVER_SECONDS}"]
     if name == "FlinkRunner":
-        # Flink would otherwise stop idle Python workers at once, and each new one loads the model again.
-        defaults.append(f"--environment_cache_millis={_KEEP_WORKERS_MILLIS}")
+        # Flink would otherwise give a whole machine one Python process, and stop it whenever it is idle.
+        defaults += ["--sdk_worker_parallelism=0", f"--environment_cache_millis={_KEEP_WORKERS_MILLIS}"]
         defaults += [f"--job_server_jvm_property=--add-opens=java.base/{each}=ALL-UNNAMED" for each in _JAVA_PACKAGES]
         defaults += [f"--parallelism={workers}"] if workers else []
     elif name == "DataflowRunner":

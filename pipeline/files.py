@@ -15,6 +15,9 @@ from apache_beam.io.filesystems import FileSystems
 
 from nerlib.errors import NerlibError
 from pipeline.paths import is_remote
+from pipeline.s3_clients import share_s3_client
+
+share_s3_client()
 
 # A writer that is killed leaves a file with this prefix. Parquet readers pass over names that start with `_`.
 TEMPORARY_PREFIX = "_writing-"

@@ -34,6 +34,8 @@ class Runner:
             raise NerlibError(f"--workers is {workers}; give 1 or more")
         self.workers = workers or _cores()
         self._arguments, shared_disk = check_arguments(beam_arguments, for_engine=not self.is_local)
+        if shared_disk and self.name == "DataflowRunner":
+            raise NerlibError("--shared-disk does not apply, as Dataflow's workers mount no disk of yours; use gs://")
         self._options = engine_options(self.name, workers, self._arguments)
         self._shares_disk = shared_disk or self.is_local or runs_python_here(self.name, self._options)
         self.dry_run = bool(self._options.view_as(TestOptions).dry_run)
@@ -42,10 +44,10 @@ class Runner:
     def require_shared(self, path: str, what: str) -> None:
         """Refuse a local path that workers cannot see. `what` names it for the user, as in "the output folder"."""
         if not self._shares_disk and not is_remote(path):
-            raise NerlibError(
-                f"{path}: {what} is on this machine, where {self.name}'s workers cannot see it; "
-                "use gs:// or s3://, or give --shared-disk if every worker has it at the same path"
-            )
+            remedy = "use gs:// or s3://, or give --shared-disk if every worker has it at the same path"
+            if self.name == "DataflowRunner":
+                remedy = "use a gs:// path"
+            raise NerlibError(f"{path}: {what} is on this machine, where {self.name}'s workers cannot see it; {remedy}")
 
     def stage(self, path: str, folder: str) -> str:
         """A path at which workers can read the file `path`. A copy, if one is needed, goes under `folder`."""

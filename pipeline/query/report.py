@@ -2,6 +2,7 @@
 
 from html import escape
 from importlib.resources import files
+from pathlib import PurePath
 from string import Template
 from typing import Any
 
@@ -94,5 +95,5 @@ def _sample(
         pieces += [escape(excerpt[done:start]), mark, escape(excerpt[start:end]), "</mark>"]
         done = end
     pieces += [escape(excerpt[done:]), "…" if skipped + len(excerpt) < length else ""]
-    text = "".join(pieces)
-    return f'<article class="card"><p lang="zh">{text}</p><footer>{escape(source)} · {offset:,}</footer></article>'
+    place = f'<footer title="{escape(source)}">{escape(PurePath(source).name)} · offset {offset:,}</footer>'
+    return f'<article class="card"><p lang="zh">{"".join(pieces)}</p>{place}</article>'

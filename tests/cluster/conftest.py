@@ -1,6 +1,7 @@
 """Real servers on loopback: Beam's Prism engine, Python workers running the installed wheel, and an S3 server."""
 
 import os
+import random
 import subprocess
 import sys
 import uuid
@@ -19,9 +20,10 @@ _BEAM_MODULE = "github.com/apache/beam/sdks/v2"
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _no_real_credentials():
+def _variables():
     """Cloud clients get dummy keys, and do not look for others in files or at a metadata address."""
     with pytest.MonkeyPatch.context() as patch:
+        patch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Each process would compile Beam again.
         for name in [name for name in os.environ if name.startswith(("AWS_", "GOOGLE_"))]:
             patch.delenv(name)
         for name, value in {
@@ -125,9 +127,23 @@ def bucket(s3_endpoint):
     return Bucket(f"s3://{objects.name}", ["--s3_endpoint_url", s3_endpoint], objects)
 
 
+@pytest.fixture(scope="session")
+def write_corpus():
+    """Write lines drawn from the example corpus. Each 10,000 are about a megabyte, which is the smallest part."""
+    lines = (CHECKOUT / "examples" / "corpus.txt").read_text("utf-8").splitlines(keepends=True)
+
+    def write(path, count):
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("".join(random.Random(path.name).choices(lines, k=count)), "utf-8")
+        return path
+
+    return write
+
+
 @pytest.fixture
 def loopback_only(tmp_path):
     """Variables under which a command reaches only loopback. The test fails if it tried anything else."""
     log = tmp_path / "hosts.log"
+    log.touch()
     yield {"PYTHONPATH": str(_HERE / "loopback_only"), "HOSTS_LOG": str(log)}
     assert set(log.read_text().split()) <= {"127.0.0.1", "::1", "localhost"}

@@ -13,7 +13,8 @@ import psutil
 import pyarrow.parquet as pq
 
 CHECKOUT = Path(__file__).parents[2]
-PATIENCE_SECONDS = 300
+PATIENCE_SECONDS = 600
+_PIPED = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
 
 
 def uv(*arguments):
@@ -37,7 +38,7 @@ class Installation:
         return installation
 
     def run(self, *command):
-        with self.popen(*command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT) as process:
+        with _ending(self.popen(*command, **_PIPED)) as process:
             return finish(process, 0)
 
     def popen(self, *command, variables=(), **options):
@@ -48,8 +49,7 @@ class Installation:
     @contextmanager
     def start(self, *arguments, variables=()):
         """`nerlib` in the background, with its two outputs piped together."""
-        pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-        with _ending(self.popen("nerlib", *arguments, variables=variables, **pipes)) as process:
+        with _ending(self.popen("nerlib", *arguments, variables=variables, **_PIPED)) as process:
             yield process
 
     def nerlib(self, *arguments, status=0, variables=()):
@@ -130,3 +130,10 @@ def free_port():
 def read_parts(folder):
     """Each part's rows, by its name."""
     return {path.name: pq.read_table(path) for path in sorted(folder.glob("part-*.parquet"))}
+
+
+def read_documents(folder):
+    """The text and entities of all rows in the input's order, for comparing jobs that read it from different places."""
+    return (
+        pq.read_table(folder).sort_by([("source", "ascending"), ("offset", "ascending")]).select(["text", "entities"])
+    )

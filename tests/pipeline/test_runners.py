@@ -84,6 +84,7 @@ def test_ctrl_c_stops_the_threads():
         ({"beam_arguments": ["--dry_run"]}, "give --runner too"),
         ({"beam_arguments": ["--engine-option", "a=1"]}, "give --runner too"),
         ({"name": "flink", "beam_arguments": ["--checkpointing_interval=1"]}, "--engine-option NAME=VALUE"),
+        ({"name": "dataflow", "beam_arguments": ["--shared-disk"]}, "mount no disk"),
         ({"name": "portable"}, "needs --job_endpoint"),
         ({"name": "dataflow", "beam_arguments": ["--project=p"]}, "needs --region and --temp_location"),
         ({"name": "dataflow", "beam_arguments": ["--project=p", "--region=r", "--temp_location=tmp"]}, "gs://BUCKET"),
