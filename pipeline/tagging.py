@@ -1,8 +1,8 @@
 """`TagEntities`, the tagger as a step in your own Beam pipeline."""
 
 import copy
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, Optional
 
 import apache_beam as beam
@@ -119,28 +119,22 @@ class _Tag(beam.DoFn):
             return ()
         return self.finish_bundle()
 
-    def finish_bundle(self) -> list[Any]:
+    def finish_bundle(self) -> Iterable[Any]:
         held, texts = self._held, self._texts
         self.start_bundle()
-        return self._tag(held, texts) if held else []
+        return self._tag(held, texts) if held else ()
 
-    def _tag(self, held: list[WindowedValue], texts: list[str | None]) -> list[Any]:
+    def _tag(self, held: list[WindowedValue], texts: list[str | None]) -> Iterable[Any]:
         try:
             strings = pa.array(texts, pa.large_string())
         except UnicodeEncodeError as error:
             if len(held) == 1:
                 return [self._reject(held[0], f"the text has a lone surrogate at offset {error.start}")]
             half = len(held) // 2
-            return self._tag(held[:half], texts[:half]) + self._tag(held[half:], texts[half:])
+            return chain(self._tag(held[:half], texts[:half]), self._tag(held[half:], texts[half:]))
         found = self._tagger.annotate(strings, **self._wanted)
         publish(len(texts), pc.sum(pc.utf8_length(strings)).as_py() or 0, len(found["entities"].values), 0)
-        names = found.schema.names
-        entities, *others = map(_to_python, found.columns)
-        added = [{"entities": own} for own in entities]
-        for name, column in zip(names[1:], others, strict=True):
-            for fields, value in zip(added, column, strict=True):
-                fields[name] = value
-        return [each.with_value(_merged(each.value, fields)) for each, fields in zip(held, added, strict=True)]
+        return _annotated(held, found)
 
     def _reject(self, windowed: WindowedValue, reason: str) -> beam.pvalue.TaggedOutput:
         if not self._with_rejects:
@@ -183,22 +177,31 @@ def _text_of(element: Any, path: str) -> str | None:
     raise NerlibError(f"an element has no field {path!r}, only {', '.join(map(repr, fields))}; set text_field")
 
 
-def _merged(element: Any, added: dict[str, Any]) -> Any:
-    if element is None or isinstance(element, str):
-        return {"text": element, **added}
-    if isinstance(element, dict | Mapping):
-        return {**element, **added}
-    for name, kind in [("entities", ScoredEntity if "confidence" in added else Entity), ("tokens", Token)]:
-        if added.get(name):
-            added[name] = [kind(**span) for span in added[name]]
-    return beam.Row(**{**element._asdict(), **added})
+def _annotated(held: list[WindowedValue], found: pa.RecordBatch) -> Iterator[WindowedValue]:
+    """One at a time: a whole batch of live dicts would set off Python's garbage collector again and again."""
+    entities, *columns = map(_to_python, found.columns)
+    others = list(zip(found.schema.names[1:], columns, strict=True))
+    for windowed, own in zip(held, entities, strict=True):
+        element = windowed.value
+        is_text = element is None or isinstance(element, str)
+        fields = {"text": element, "entities": own} if is_text else {**_fields_of(element), "entities": own}
+        for name, column in others:
+            fields[name] = next(column)
+        if is_text or isinstance(element, dict | Mapping):
+            yield windowed.with_value(fields)
+            continue
+        for name in found.schema.names:
+            if isinstance(fields[name], list):
+                kind = Token if name == "tokens" else ScoredEntity if "confidence" in found.schema.names else Entity
+                fields[name] = [kind(**span) for span in fields[name]]
+        yield windowed.with_value(beam.Row(**fields))
 
 
-def _to_python(column: pa.Array) -> list[Any]:
-    """As `to_pylist`, but column by column, which is several times as fast on lists of structs."""
+def _to_python(column: pa.Array) -> Iterator[Any]:
+    """As `to_pylist`, but field by field, which is several times as fast on lists of structs."""
     if not pa.types.is_list(column.type) or column.null_count:
-        return column.to_pylist()
+        return iter(column.to_pylist())
     names = [field.name for field in column.type.value_type]
     values = [array.to_numpy(zero_copy_only=False).tolist() for array in column.values.flatten()]
-    spans = [dict(zip(names, span, strict=False)) for span in zip(*values, strict=True)]
-    return [spans[start:end] for start, end in pairwise(column.offsets.to_numpy().tolist())]
+    spans = map(dict, map(zip, repeat(names), zip(*values, strict=True)))
+    return map(list, map(islice, repeat(spans), column.value_lengths().to_numpy().tolist()))

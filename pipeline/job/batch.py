@@ -8,7 +8,7 @@ import apache_beam as beam
 import pyarrow as pa
 
 from nerlib.errors import NerlibError
-from pipeline.job.folder import Folder
+from pipeline.job.folder import STAGED, Folder
 from pipeline.job.ledger import Ledger, sample_schema
 from pipeline.job.plan import Plan, Task
 from pipeline.job.settings import Settings
@@ -40,13 +40,13 @@ def open_job(settings: Settings, runner: Runner, *, overwrite: bool, watch: bool
                 "give another --output, or --overwrite to write beside them"
             )
         schema = sample_schema(sources, settings)
-        settings.tagger.load()
+        settings.tagger.load().tag(" ")
 
     with folder.locked():
         if overwrite and not runner.dry_run:
             folder.clear()
         if not runner.is_local:
-            tagger = settings.tagger.moved(lambda path: runner.stage(path, folder.path("_staged")))
+            tagger = settings.tagger.moved(lambda path: runner.stage(path, folder.path(STAGED)))
             settings = replace(settings, tagger=tagger, inputs=tuple(map(absolute, settings.inputs)))
         ledger = Ledger(settings)
         if not watch and not runner.dry_run:

@@ -18,6 +18,7 @@ from pipeline.job.counts import Counts
 from pipeline.paths import is_remote
 
 SUCCESS, MANIFEST, PLAN, RECEIPTS, REJECTS = "_SUCCESS", "_manifest.json", "_plan", "_receipts", "_rejects"
+STAGED = "_staged"  # copies of the model and dictionaries, for a cluster
 _EXTENSIONS = {"": ".parquet", RECEIPTS: ".json", REJECTS: ".jsonl"}
 _PART = re.compile(r"part-(\d{7,})-(\d{5,})\.\w+")
 
@@ -95,7 +96,7 @@ class Folder:
         """Removes all that a job wrote, in an order that leaves a sound folder if it is cut short."""
         self.delete(SUCCESS, MANIFEST)
         self.delete_parts(lambda task: True)
-        self.delete(*reversed(self.names(PLAN, "[0-9]*.json")))
+        self.delete(*reversed(self.names(PLAN, "[0-9]*.json")), *self.names(STAGED, "_*"))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

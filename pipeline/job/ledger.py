@@ -3,6 +3,7 @@
 import json
 from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from importlib.metadata import version
 
 import pyarrow as pa
@@ -21,7 +22,8 @@ _SCHEMA_REACH = 2 << 20
 
 
 def sample_schema(sources: list[Source], settings: Settings) -> pa.Schema:
-    return infer_schema(take_sample(sources, settings.reading, _SCHEMA_REACH), settings.reading)
+    options = replace(settings.reading, document="line")  # Plain text has no fields, so a line of it is enough.
+    return infer_schema(take_sample(sources, options, _SCHEMA_REACH), options)
 
 
 class Ledger:
@@ -125,7 +127,6 @@ class Ledger:
         manifest = {
             "version": VERSION,
             "nerlib": version("nerlib"),
-            "success": is_success,
             "model_checksum": self.plan.options["model"],
             "options": self.plan.options,
             "columns": {field.name: str(field.type) for field in output_schema(self.settings, self.plan.schema)},

@@ -61,11 +61,13 @@ class Watcher:
             except NerlibError as error:
                 self._report_once(str(error))
         self._settled = settled
+        if redone:
+            self.account()
 
     def account(self) -> None:
         """Brings the manifest and _SUCCESS up to date, and reports new problems."""
         self.ledger.refresh()
-        state = self.ledger.plan.task_count, len(self.ledger.pending())
+        state = self.ledger.plan.task_count, len(self.ledger.plan.tasks), len(self.ledger.pending())
         if state != self._concluded:
             self.ledger.conclude()
             self._concluded = state

@@ -100,7 +100,7 @@ def _read_text(file: BinaryIO, piece: Piece, options: ReadOptions, size: int) ->
         data = ahead.read(count)
         return data + stream.read(count - len(data))
 
-    row = -1 if layout.header and not piece.start else 0
+    row = 0 if piece.start else -layout.header_rows
     done = piece.start
     for offsets, records, sizes, blank, reached in frame(read, layout, position, end, size):
         rows = np.arange(row, row := row + len(offsets))

@@ -54,6 +54,7 @@ class Layout:
     newline: str = "\n"
     delimiter: str = ""
     header: tuple[str, ...] = ()
+    header_rows: int = 0
     bom: int = field(default=0, compare=False)
 
     @property
@@ -113,10 +114,14 @@ def _format(named: str | None, start: str, options: ReadOptions) -> str:
 def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) -> Layout:
     """Adds the column names, and the delimiter under which the text field is one of them."""
     delimiters, quoting = ("\t", csv.QUOTE_NONE) if layout.format == "tsv" else (",;\t|", csv.QUOTE_MINIMAL)
+    if declared := re.match(r"sep=([,;|\t])[\r\n]", start):  # Excel's own first line
+        delimiters, start = declared[1], start[declared.end() :]
     headers = {}
     for delimiter in delimiters:
         rows = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
         headers[delimiter] = next(([name.strip() for name in row] for row in rows if "".join(row).strip()), [])
+        if options.text_field not in (header := headers[delimiter]):
+            header[:] = [options.text_field if name.lower() == options.text_field.lower() else name for name in header]
     delimiter = max(headers, key=lambda each: (options.text_field in headers[each], len(headers[each])))
     header = headers[delimiter]
     if "\ufffd" in "".join(header):
@@ -129,4 +134,4 @@ def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) ->
         while not name or name in names:
             name = f"{name or 'column'}_{number}"
         names[name] = None
-    return replace(layout, delimiter=delimiter, header=tuple(names))
+    return replace(layout, delimiter=delimiter, header=tuple(names), header_rows=2 if declared else 1)

@@ -3,7 +3,7 @@
 import glob
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from apache_beam.io.filesystems import FileSystems
@@ -35,13 +35,15 @@ def absolute(path: str) -> str:
     return os.path.normpath(os.path.join(os.path.realpath(folder), name))
 
 
-def find_sources(inputs: Iterable[str], output: str | None, *, required: bool = True) -> list[Source]:
+def find_sources(inputs: Sequence[str], output: str | None, *, required: bool = True) -> list[Source]:
     """The files that paths, folders and globs stand for, each once, sorted. None lies in the folder `output`."""
     inside_output = (f"{output}/", f"{output}{os.sep}") if output else ()
     found = {}
-    for given in inputs:
-        if f"{absolute(given)}/".startswith(inside_output):
-            raise NerlibError(f"{given} is in the output folder, which is never read; give another --output")
+    # A shell's `corpus/*` may well include the output folder.
+    outside = [given for given in inputs if not f"{absolute(given)}/".startswith(inside_output)]
+    if not outside:
+        raise NerlibError(f"{inputs[0]} is in the output folder, which is never read; give another --output")
+    for given in outside:
         listed = _list_remote(given) if is_remote(given) else _list_local(os.path.expanduser(given), output)
         sources = {source.path: source for source in listed if not source.path.startswith(inside_output)}
         if required and not sources:

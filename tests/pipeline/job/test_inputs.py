@@ -195,6 +195,7 @@ def test_folders_globs_and_odd_names(cli, corpus, rows_of):
     assert sources(corpus / "a[1].txt", corpus / "_f.txt") == ["_f.txt", "a[1].txt"]
     assert sources(corpus / "d*/*.txt", corpus / "deep/../deep/b.txt") == ["deep/b.txt"]
     assert sources(corpus) == ["\\udcb1\\udcb1.txt", "a[1].txt", "deep/b.txt", "deep/c.log"]
+    assert sources(corpus / "deep/b.txt", corpus / "out") == ["deep/b.txt"]
     assert "never read" in cli("tag", corpus, "--output", corpus).output
 
 

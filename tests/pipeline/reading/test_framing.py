@@ -86,6 +86,10 @@ def test_a_bad_record_leaves_its_neighbours(read, name, content, fault):
     assert [text for _, text in read(name, content)] == ["甲", fault, "乙"]
 
 
+def test_excels_separator_line_and_a_header_in_capitals(read):
+    assert read("a.csv", "sep=;\r\nN;Text\r\n1,5;甲\r\n") == [(0, "甲")]
+
+
 @pytest.mark.parametrize("size", [201, 205, 5000])
 @pytest.mark.parametrize(
     ("name", "template", "options"),
