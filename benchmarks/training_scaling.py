@@ -3,52 +3,50 @@
 import sys
 import tempfile
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-import nerlib
 from benchmarks.common import parser, print_table, seconds
 from benchmarks.training import follow
+from nerlib.crf.encoded import flatten
+from nerlib.crf.lattice import make_mask
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import Scheme
 from nerlib.features.counting import merge_counts
 from nerlib.features.templates import read_templates
+from nerlib.formats.encoding import read_text
 from nerlib.formats.labelled import read_labelled
 from nerlib.text.fold import build_fold
-from nerlib.training.examples import Part, Preparer, deal
+from nerlib.training.examples import Part, Preparer
+from nerlib.training.gradient import add_gradient
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
 from nerlib.training.scaling import rows_used
 from nerlib.training.stored import size_of
-from nerlib.training.sums import shard_gradient
 
-_ITERATIONS = 30  # Beam reports ten rounds at a time; the first ten are left out.
+_ITERATIONS, _MIN_COUNT = 35, 2
 
 
 def time_rounds(*arguments: object) -> tuple[float, int]:
     """The seconds that an iteration takes, and the process's peak bytes."""
     with tempfile.TemporaryDirectory() as folder:
         command = (sys.executable, "-u", "-m", "pipeline.cli", "train", *arguments, "--output", Path(folder, "model"))
-        seen = follow((*command, "--l2", 0.5, "--template", "default", "--max-iterations", _ITERATIONS))
-    first = 9
-    if "--runner" in arguments:  # The last line of the first job.
-        first = next(at for at in range(len(seen)) if seen[at + 1].seconds - seen[at].seconds > 0.1)
+        options = ("--l2", 0.5, "--template", "default", "--min-count", _MIN_COUNT, "--max-iterations", _ITERATIONS)
+        seen = follow((*command, *options))
+    # Beam reports a job's rounds at once, so start from the last line of the first job.
+    first = next(at for at in range(3, len(seen)) if seen[at + 1].seconds - seen[at].seconds > 0.002)
     return (seen[-1].seconds - seen[first].seconds) / (len(seen) - 1 - first), seen[-1].peak_bytes
 
 
-def rounds(train: Path) -> Iterator[list[str]]:
-    beam = ("--workers", 2, "--runner", "DirectRunner")
+def rounds(train: Path, predicted: float) -> Iterator[list[str]]:
     one, _ = time_rounds(train, "--workers", 1, "--shards", 4)
+    yield ["1 thread", f"{one:.3f}", f"{one / predicted:.2f}x the cost model's g P + h W", ""]
     two, peak = time_rounds(train, "--workers", 2, "--shards", 4)
-    yield ["1 thread", f"{one:.3f}", "", ""]
     yield ["2 threads", f"{two:.3f}", f"{one / two:.2f}x the speed of 1 thread", f"{peak / 1e6:.0f}"]
-    direct, peak = time_rounds(train, *beam, "--shards", 4)
-    yield [
-        "DirectRunner, 2 workers",
-        f"{direct:.3f}",
-        f"{direct / two:.2f}x the time of 2 threads",
-        f"{peak / 1e6:.0f}",
-    ]
+    beam, peak = time_rounds(train, "--workers", 2, "--shards", 4, "--runner", "DirectRunner")
+    yield ["DirectRunner, 2 workers", f"{beam:.3f}", f"{beam / two:.2f}x the time of 2 threads", f"{peak / 1e6:.0f}"]
 
 
 def growth(tenth: Path, whole: Path) -> Iterator[list[str]]:
@@ -58,35 +56,34 @@ def growth(tenth: Path, whole: Path) -> Iterator[list[str]]:
     yield ["all of it, 20 shards", f"{large:.3f}", f"{large / small:.1f}x the time of a tenth", f"{peak / 1e6:.0f}"]
 
 
-def costs(dataset: Dataset) -> Iterator[list[str]]:
-    """The terms of the cost model in docs/training.md, for one shard among several."""
+def print_costs(dataset: Dataset) -> float:
+    """The terms of the cost model in docs/training.md. Returns the seconds of a round on one core, by that model."""
     preparer = Preparer(read_templates("default"), Scheme.bioes(dataset.types), build_fold())
-    model = nerlib.train(dataset.take(np.arange(50)), max_iterations=1).model
-    index, labels, mask = (
-        merge_counts([preparer.count(Part(dataset))]).features,
-        len(model.labels),
-        model.mask(np.float64),
-    )
-    optimiser = Lbfgs.starting_at(np.zeros((index.row_count(labels), labels)), np.ones(1), LbfgsSettings())
-    weights = optimiser.weights.size
-    for shards in (2, 16, 128):
-        shard = preparer.encode(deal([Part(dataset)], shards)[0], index)
-        rows, positions = rows_used(shard, *optimiser.shape).rows, len(shard.labels)
-        partial = shard_gradient(shard, rows, optimiser.point, mask)
-        taken = min(seconds(shard_gradient, shard, rows, optimiser.point, mask) for _ in range(3))
-        by_weight = (f"{size_of(each) / weights:.2f}" for each in (optimiser.point, partial, optimiser))
-        yield [
-            str(shards),
-            f"{weights:,}",
-            f"{taken / positions * 1e9:.0f}",
-            f"{size_of(shard) / positions:.0f}",
-            *by_weight,
-        ]
+    index, labels = merge_counts([preparer.count(Part(dataset))], _MIN_COUNT).features, len(preparer.scheme.labels)
+    mask, start = make_mask(labels, np.float64, preparer.scheme.mask()), np.zeros((index.row_count(labels), labels))
+    optimiser, gradient = Lbfgs.starting_at(start, np.ones(1), LbfgsSettings()), flatten(start, np.float64)
+    rows, each_position = [], []
+    for shards in (4, 16, 128):
+        shard = preparer.encode([Part(dataset.take(np.arange(0, len(dataset), shards)))], index)
+        taken = min(seconds(add_gradient, shard, optimiser.point, mask, gradient) for _ in range(3))
+        each_position.append(taken / len(shard.labels))
+        share = len(rows_used(shard, *start.shape).rows) / len(start)
+        rows.append(
+            [shards, f"{each_position[-1] * 1e9:.0f}", f"{share:.2f}", f"{size_of(shard) / len(shard.labels):.0f}"]
+        )
+    steps = []
+    with ThreadPoolExecutor(1) as pool:
+        while len(steps) < 12:  # The history fills.
+            loss = add_gradient(shard, optimiser.point, mask, gradient)
+            steps.append(seconds(optimiser.advance, loss, gradient, pool))
+    step, positions = float(np.median(steps[-5:])), len(dataset.texts.codes)
+    print(f"P = {positions:,}; W = {start.size:,}; h = {step / start.size * 1e9:.1f} ns; ", end="")
+    print(f"the optimiser's state is {size_of(optimiser) / start.size:.0f} bytes a weight\n")
+    print_table(["Shards", "g, ns", "u", "A shard's bytes a position"], rows)
+    return each_position[0] * positions + step
 
 
 def write_every(source: Path, step: int, path: Path) -> Path:
-    from nerlib.formats.encoding import read_text
-
     path.write_text("\n\n".join(read_text(source).strip("\n").split("\n\n")[::step]) + "\n", encoding="utf-8")
     return path
 
@@ -99,12 +96,9 @@ def main() -> None:
             write_every(arguments.data / "news/train.bio.gz", each, Path(folder, f"{each}.bio"))
             for each in (step, 10 * step)
         )
-        header = ["Shards", "Weights", "Gradient, ns a position", "Shard, bytes a position"]
-        print_table([*header, "Point, bytes a weight", "A shard's gradient", "State"], costs(read_labelled(whole)))
-        print_table(
-            ["L-BFGS", "Seconds an iteration", "Ratio", "Peak MB"],
-            (row for rows in (rounds(whole), growth(tenth, whole)) for row in rows),
-        )
+        predicted = print_costs(read_labelled(whole))
+        rows = chain(rounds(whole, predicted), growth(tenth, whole))
+        print_table(["L-BFGS", "Seconds an iteration", "Ratio", "Peak MB"], rows)
 
 
 if __name__ == "__main__":
