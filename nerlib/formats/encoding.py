@@ -16,11 +16,10 @@ def detect_encoding(sample: bytes) -> str:
     """The Python codec for a file that starts with `sample`. UTF-8, if nothing fits."""
     import chardet
 
-    # chardet weighs only the first kilobytes, so begin where the ASCII ends, at an even offset for UTF-16's sake.
-    start = (len(sample) - len(sample.lstrip(_ASCII))) & ~1
-    found = chardet.detect(
-        sample[start:] or sample, include_encodings=_CANDIDATES, no_match_encoding="utf-8", compat_names=False
-    )
+    # chardet weighs only the first kilobytes, so begin near where the ASCII ends: a little before, or stray bytes
+    # could pass for a BOM, and at an even offset, for UTF-16's sake.
+    start = max(len(sample) - len(sample.lstrip(_ASCII)) - 256, 0) & ~1
+    found = chardet.detect(sample[start:], include_encodings=_CANDIDATES, no_match_encoding="utf-8", compat_names=False)
     return found["encoding"] or "utf-8"
 
 

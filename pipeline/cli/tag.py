@@ -13,7 +13,7 @@ from pipeline.cli.tagger_options import tagger_options
 
 
 def _percent(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    number = click.FLOAT.convert(value.removesuffix("%"), parameter, context)
+    number: Any = value.removesuffix("%")
     return click.FloatRange(0, 100).convert(number, parameter, context) / 100
 
 

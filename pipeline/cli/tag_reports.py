@@ -105,7 +105,7 @@ def print_preview(preview: "Preview", workers: int) -> None:
         input=f"{_size(sum(source.size for source in preview.sources))} in {len(preview.sources):,} file(s)",
         sampled=f"{counts.records:,} records"
         + (f" from files in {_listed(counts.encodings)}" if counts.encodings else ""),
-        columns=", ".join(preview.shown.column_names),
+        columns=", ".join(preview.columns),
         documents=f"about {projected['rows']:,.0f}",
         rejects=f"about {projected['rejects']:,.0f} ({share:.1%})"
         + (f"; seen: {_listed(counts.reasons)}" if share else ""),

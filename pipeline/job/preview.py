@@ -2,7 +2,7 @@
 
 import io
 import time
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -21,10 +21,11 @@ _REACH = 64 << 20
 @dataclass
 class Preview:
     sources: list[Source]
-    shown: pa.Table
+    columns: list[str]
+    shown: pa.Table  # text and entities
     counts: Counts  # of the sample
     rejects: list[Reject]
-    projected: dict[str, float] = field(default_factory=dict)  # rows, rejects, bytes, and seconds on one core
+    projected: dict[str, float]  # rows, rejects, bytes, and seconds on one core
 
 
 def preview(settings: Settings, count: int) -> Preview:
@@ -54,6 +55,6 @@ def preview(settings: Settings, count: int) -> Preview:
     block.counts.failures = {str(error): str(error) for error in sample.failures}
     block.counts.encodings.update({c.path: c.layout.encoding for c in sample.chunks if c.sizes is not None}.values())
     table = pq.read_table(pa.BufferReader(file.getvalue()))
-    shown = table.take(pa.array(spread(range(len(table)), count), pa.int64()))
+    shown = table.select(["text", "entities"]).take(pa.array(spread(range(len(table)), count), pa.int64()))
     projected = {"rows": rows, "rejects": rejects, "bytes": len(file.getvalue()) * scale, "seconds": seconds * scale}
-    return Preview(sources, shown, block.counts, bad, projected)
+    return Preview(sources, table.column_names, shown, block.counts, bad, projected)

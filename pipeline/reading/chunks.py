@@ -87,6 +87,8 @@ def _open(path: str) -> Iterator[BinaryIO]:
 def _read_text(file: BinaryIO, piece: Piece, options: ReadOptions, size: int) -> Iterator[Chunk]:
     path = piece.source.path
     compression = compression_of(path)
+    if compression and not piece.source.size:
+        raise NerlibError("empty, so it is cut short; copy it again")
     stream = pa.input_stream(file, compression=compression) if compression else file
     head = stream.read(HEAD_BYTES)
     layout = find_layout(path, head, options)

@@ -78,9 +78,9 @@ def to_documents(chunks: Iterable[Chunk], options: ReadOptions, carried: pa.Sche
         if faults:
             bad = np.array(sorted(faults))
             places = zip(bad.tolist(), sources.take(bad).to_pylist(), offsets.take(bad).to_pylist(), strict=True)
-            for (place, source, offset), content in zip(places, _contents(records.take(bad)), strict=True):
+            for (place, source, offset), content in zip(places, _contents(records, bad), strict=True):
                 rejects.append(Reject(source, offset, faults[place], content))
-            table = table.take(np.delete(np.arange(len(table)), bad))
+            table = _take(table, np.delete(np.arange(len(table)), bad))
         tables.append(table)
     return pa.concat_tables(tables), rejects
 
@@ -153,8 +153,18 @@ def _json_fault(record: str) -> str:
     return "not a JSON object"
 
 
-def _contents(records: pa.Array | pa.RecordBatch) -> list[bytes]:
-    """The bytes of records; for Parquet rows, those of their JSON."""
+def _contents(records: pa.Array | pa.RecordBatch, places: np.ndarray) -> list[bytes]:
+    """The bytes of some records; for Parquet rows, those of their JSON."""
     if isinstance(records, pa.RecordBatch):
-        records = objects_to_json(records.schema.names, records.columns).cast(pa.large_binary())
-    return [each[: framing.KEPT_BYTES] if len(each) > framing.RECORD_LIMIT else each for each in records.to_pylist()]
+        (rows,) = _take(pa.table(records), places).to_batches()
+        chosen = objects_to_json(rows.schema.names, rows.columns).cast(pa.large_binary())
+    else:
+        chosen = records.take(places)
+    return [each[: framing.KEPT_BYTES] if len(each) > framing.RECORD_LIMIT else each for each in chosen.to_pylist()]
+
+
+def _take(table: pa.Table, places: np.ndarray) -> pa.Table:
+    """Rows in ascending order. Arrow's own `take` lacks some of the types that a Parquet file may have."""
+    firsts = np.flatnonzero(np.diff(places, prepend=-2) != 1)
+    runs = zip(places[firsts].tolist(), np.diff(firsts, append=len(places)).tolist(), strict=True)
+    return pa.concat_tables([table[:0], *(table.slice(*run) for run in runs)]).combine_chunks()

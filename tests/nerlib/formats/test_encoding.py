@@ -2,7 +2,7 @@ import pyarrow as pa
 import pytest
 
 from nerlib.errors import NerlibError
-from nerlib.formats.encoding import read_text
+from nerlib.formats.encoding import detect_encoding, read_text
 
 SIMPLIFIED = "李明在北京大学读书，今天天气很好。\r\n" * 20
 TRADITIONAL = "林志宏在臺灣大學發表演講，今天天氣很好。\n" * 20
@@ -29,6 +29,11 @@ def test_compressed_files_are_read_whole_or_refused(tmp_path, extension):
     path.write_bytes(path.read_bytes()[:-6])
     with pytest.raises(NerlibError, match="cut short"):
         read_text(path)
+
+
+@pytest.mark.parametrize("stray", [b"\xff\xfe", b"\xfe\xff", b"\0", b"\xff"])
+def test_stray_bytes_in_ascii_do_not_change_the_encoding(stray):
+    assert detect_encoding(b"some text\n" * 100 + stray + b"\nmore text\n") == "utf-8"
 
 
 def test_bad_input_is_named(tmp_path):

@@ -12,7 +12,7 @@ def lines():
 @pytest.fixture(scope="session")
 def rows_of():
     """The rows of an output folder, in the input's order."""
-    return lambda folder: pq.read_table(folder).sort_by([("source", "ascending"), ("offset", "ascending")]).to_pylist()
+    return lambda folder: sorted(pq.read_table(folder).to_pylist(), key=lambda row: (row["source"], row["offset"]))
 
 
 @pytest.fixture

@@ -104,6 +104,7 @@ def test_parquet_keeps_its_types_and_csv_its_strings(tag, corpus, out, rows_of):
     own = {
         "when": [datetime.datetime(2024, 3, 5)] * 2,
         "tags": [["a"], []],
+        "view": pa.array(["a", "b"], pa.string_view()),
         "kind": pa.array(["x", "y"]).dictionary_encode(),
     }
     pq.write_table(pa.table({"text": ["甲", None], "entities": [[{"a": 1}], []], **own}), corpus / "a.parquet")
