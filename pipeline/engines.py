@@ -29,7 +29,7 @@ _UNSUPPORTED = {
     "template_location": "nerlib submits the job itself",
 }
 # What Beam logs that is untrue of our jobs, or that the error which ends the job says better.
-_NOISE = re.compile("must be binary-compatible|Unparseable argument|Discarding unparseable|Traceback|while running '")
+_NOISE = re.compile("must be binary-compatible|[Uu]nparseable arg|Really starting|Traceback|while running '")
 _STEP = re.compile(r" \[while running '.*'\]")
 _EXCEPTION = re.compile(r"\b(\w+(?:Error|Exception)): (.+)")
 
@@ -45,10 +45,14 @@ def engine_options(name: str, workers: int | None, arguments: list[str]) -> Pipe
     elif name == "DataflowRunner":
         defaults += [f"--num_workers={workers}", f"--max_num_workers={workers}"] if workers else []
     options = PipelineOptions([*defaults, *arguments])
-    if unsupported := min(_UNSUPPORTED.keys() & options.get_all_options(drop_default=True), default=None):
+    if unsupported := min(_UNSUPPORTED.keys() & _values(options, drop_default=True), default=None):
         raise NerlibError(f"--{unsupported} does not apply; {_UNSUPPORTED[unsupported]}")
-    _check(name, options.get_all_options())
+    _check(name, _values(options))
     return options
+
+
+def _values(options: PipelineOptions, drop_default: bool = False) -> dict[str, Any]:
+    return options.get_all_options(drop_default, retain_unknown_options=True)
 
 
 def _check(name: str, given: dict[str, Any]) -> None:
@@ -67,7 +71,7 @@ def _check(name: str, given: dict[str, Any]) -> None:
 
 def runs_python_here(name: str, options: PipelineOptions) -> bool:
     """Whether the engine calls back into this process for the work, as Prism and an embedded Flink do by default."""
-    given = options.get_all_options()
+    given = _values(options)
     if name == "DataflowRunner":
         return False
     if given["environment_type"]:
@@ -77,7 +81,7 @@ def runs_python_here(name: str, options: PipelineOptions) -> bool:
 
 @contextmanager
 def engine_pipeline(name: str, options: PipelineOptions, streaming: bool) -> Iterator[beam.Pipeline]:
-    given = options.get_all_options()
+    given = _values(options)
     packages = given["extra_packages"] or []
     if not (runs_python_here(name, options) or given["sdk_container_image"] or given["setup_file"]):
         packages = [*packages, str(build_wheel())]

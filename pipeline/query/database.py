@@ -17,9 +17,9 @@ from pipeline.terminal import printable
 _PARTS = "part-*.parquet"
 _SUCCESS = "_SUCCESS"
 _COLUMNS = ("id", "source", "offset", "text", "entities")
-# Past this limit DuckDB spills to disk. Each thread needs a share of it.
-_MEMORY_LIMIT = "2GB"
-_MOST_THREADS = 8
+# Past this limit DuckDB spills to disk. A thread needs a quarter of it for one document of the largest size.
+_MEMORY_LIMIT = "4GB"
+_MOST_THREADS = 4
 
 MENTIONS = "SELECT type, text, count(*) AS mentions FROM entities GROUP BY type, text"
 

@@ -25,7 +25,8 @@ _SAMPLES = f"""
         SELECT source, "offset", length(text),
             greatest(entities[1].start - {_LEAD_CHARACTERS}, 0) AS skipped,
             substr(text, skipped + 1, {_EXCERPT_CHARACTERS}), entities[:{_EXCERPT_CHARACTERS}]
-        FROM documents WHERE len(entities) > 0 ORDER BY hash(source, "offset") LIMIT $count
+        FROM (SELECT source, "offset", text, entities FROM documents)  -- The input may have a field `skipped`.
+        WHERE len(entities) > 0 ORDER BY hash(source, "offset") LIMIT $count
     ) ORDER BY source, "offset" """
 
 

@@ -11,6 +11,8 @@ _SCHEMA = pa.schema(
         "offset": pa.int64(),
         "text": pa.string(),
         "entities": pa.list_(ENTITY),
+        # Fields of the input, with names that the views and the report also use.
+        **dict.fromkeys(["type", "start", "skipped", "mentions", "documents"], pa.string()),
     }
 )
 
