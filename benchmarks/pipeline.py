@@ -20,6 +20,12 @@ from pipeline.reading.framing import RECORD_LIMIT
 
 Row = tuple[str, str, str, str]
 _BATCH = 20_000
+# A child's peak memory starts at its parent's, and this process holds the corpus, so a small one goes between.
+_LAUNCHER = """
+import resource, subprocess, sys
+subprocess.run([sys.executable, "-m", "pipeline.cli", *sys.argv[1:]], check=True)
+print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
+"""
 
 
 class Tagged(NamedTuple):
@@ -110,9 +116,9 @@ class Bench:
         output = self.folder / "output"
         if not resume:
             shutil.rmtree(output, ignore_errors=True)
-        took, peak, _ = run(sys.executable, "-m", "pipeline.cli", "tag", path, "--output", output, *options)
+        took, _, printed = run(sys.executable, "-c", _LAUNCHER, "tag", path, "--output", output, *options)
         count = json.loads((output / "_manifest.json").read_bytes())["totals"]["characters"]
-        return Tagged(took, count / took, peak)
+        return Tagged(took, count / took, int(printed.split()[-1]))
 
     def write(self, name: str, megabytes: int) -> Path:
         """A file with about that much text, as UTF-8. Formats with fields have three besides the text."""
