@@ -32,5 +32,5 @@ bench: .venv-bench/installed
 %/installed: pyproject.toml
 	$(PYTHON) -m venv $*
 	$*/bin/python -m pip install --quiet uv
-	$*/bin/uv pip install --quiet --python $*/bin/python --editable '.[$(EXTRAS)]'
+	$*/bin/uv pip install --quiet --compile-bytecode --python $*/bin/python --editable '.[$(EXTRAS)]'
 	touch $@

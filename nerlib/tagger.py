@@ -17,7 +17,6 @@ from nerlib.errors import NerlibError
 from nerlib.formats.model_file import read_model
 from nerlib.model import Model
 from nerlib.models import DEFAULT_MODEL
-from nerlib.neural import require_extra
 from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
 from nerlib.schema import ENTITY, NUMERIC_TYPES, SCORED_ENTITY, TOKEN, annotation_schema
 from nerlib.segment.dictionary import UserWord
@@ -101,8 +100,6 @@ class Tagger:
         names: tuple[pa.Array, pa.Array] | None = None,
         match_anywhere: bool = False,
     ) -> None:
-        if model.network.kind == "neural":
-            require_extra(source)
         self.model = model
         self._options: dict[str, Any] = {
             "source": source,
@@ -129,11 +126,14 @@ class Tagger:
         usual = [*own_types, *(NUMERIC_TYPES if model.numeric else ()), *listed_types]
         self.types = tuple(dict.fromkeys(usual if types is None else self._known_types(types)))
         self._wanted = np.array([name in self.types for name in self._names] + [False])
-        from_grammar = [name not in own_types and (model.numeric or types is not None) for name in NUMERIC_TYPES]
-        self._wanted[self._first_numeric : self._first_listed] &= from_grammar
-        self._numeric = (
-            np.array(from_grammar) if model.numeric else self._wanted[self._first_numeric : self._first_listed]
-        )
+        ruled = self._wanted[self._first_numeric : self._first_listed]
+        ruled &= [name not in own_types and (model.numeric or types is not None) for name in NUMERIC_TYPES]
+        self._uses_grammar = model.numeric or bool(ruled.any())
+        # The default model's names always yield to the grammar (美 in 5美元), whichever types are wanted.
+        self._ruled = None if model.numeric and not set(own_types) & set(NUMERIC_TYPES) else ruled
+
+        if model.network.kind == "neural":
+            _ = self.recogniser  # Now, rather than on every thread that first needs it.
 
     def __reduce__(self) -> tuple[Any, ...]:
         return partial(Tagger, **self._options), (self.model,)
@@ -218,9 +218,10 @@ class Tagger:
         recognised = self.recogniser.recognise(texts, sentences, scores=scores, words=tokens or self._needs_edges)
 
         found = recognised.names
-        if self._numeric.any():
+        if self._uses_grammar:
             numeric = find_numeric(texts)
-            numeric = numeric if self._numeric.all() else numeric.take(self._numeric[numeric.types])
+            if self._ruled is not None:
+                numeric = numeric.take(self._ruled[numeric.types])
             found = overlay(found, numeric, self._first_numeric, longer_wins=True)
         if self._gazetteer:
             edges = None

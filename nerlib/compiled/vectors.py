@@ -8,13 +8,22 @@ import math
 import operator
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
+from numpy.typing import DTypeLike
 
 VECTOR_BYTES = 64
 _INT32 = ir.IntType(32)
+
+
+def aligned_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
+    """Zeros that start on a cache line."""
+    room = np.zeros(size + VECTOR_BYTES, dtype)
+    skip = -room.ctypes.data % VECTOR_BYTES // room.itemsize
+    return room[skip : skip + size]
 
 
 class Vector(types.Type):

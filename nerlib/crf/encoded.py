@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from nerlib.compiled.kernels import inline, kernel, step
-from nerlib.compiled.vectors import VECTOR_BYTES, lanes, load, load_like, prefetch, splat, store
+from nerlib.compiled.vectors import VECTOR_BYTES, aligned_zeros, lanes, load, load_like, prefetch, splat, store
 from nerlib.crf.lattice import Lattice, Mask, mask_ends
 from nerlib.errors import NerlibError
 
@@ -53,11 +53,8 @@ def concatenate(parts: Sequence[Encoded]) -> Encoded:
 
 
 def flat_table(rows: int, stride: int, dtype: DTypeLike) -> np.ndarray:
-    """Zeros for a table of weights as kernels take it, starting on a cache line."""
-    size = rows * stride + VECTOR_BYTES
-    room = np.zeros(size + VECTOR_BYTES, dtype)
-    skip = -room.ctypes.data % VECTOR_BYTES // room.itemsize
-    return room[skip : skip + size]
+    """Zeros for a table of weights as kernels take it."""
+    return aligned_zeros(rows * stride + VECTOR_BYTES, dtype)
 
 
 def table_rows(flat: np.ndarray, stride: int) -> np.ndarray:

@@ -35,11 +35,12 @@ class Attributes(NamedTuple):
     offsets: np.ndarray  # int64[positions + 1]
     names: pa.LargeStringArray  # some may be equal
     numbers: np.ndarray  # int32[attributes]: into `names`
-    values: np.ndarray  # float64[attributes]
+    values: np.ndarray  # float64[attributes]; for lists of names, a view of a single 1
 
     def encode(self, rows: np.ndarray) -> Encoded:
         """Given each name's row of weights, or 0 if it has none."""
-        singles = Features(*_with_rows(self.offsets, self.numbers, self.values, rows.astype(np.uint32)))
+        values = np.require(self.values, requirements="CW")
+        singles = Features(*_with_rows(self.offsets, self.numbers, values, rows.astype(np.uint32)))
         return Encoded(self.bounds, singles, no_features(len(self.offsets) - 1))
 
 
@@ -121,7 +122,7 @@ def _strings(texts: list[Any]) -> pa.LargeStringArray:
 
 def _from_names(names: list[Any], offsets: np.ndarray, values: np.ndarray | None, bounds: np.ndarray) -> Attributes:
     numbered = _strings(names).dictionary_encode()
-    values = np.ones(len(names)) if values is None else values
+    values = np.broadcast_to(1.0, len(names)) if values is None else values
     return Attributes(bounds, offsets, numbered.dictionary, numbered.indices.to_numpy().copy(), values)
 
 

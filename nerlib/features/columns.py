@@ -44,6 +44,8 @@ def require_computable(templates: TemplateSet, source: str) -> None:
 
 
 def text_frame(templates: TemplateSet, sentences: Texts, segmented: Words, segmenter: Segmenter) -> Frame:
+    if templates.unit == "character":
+        return characters.character_frame(templates.columns, sentences, segmented, segmenter, templates.cues)
     return unit_frame(templates.unit, templates.columns, sentences, segmented, segmenter)
 
 

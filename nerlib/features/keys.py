@@ -5,12 +5,14 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from nerlib.compiled.kernels import inline, kernel, step
-from nerlib.compiled.vectors import prefetch
+from nerlib.compiled.masks import choose
+from nerlib.compiled.vectors import aligned_zeros, prefetch
 
 KEY_LIMIT = 2**63
 _KEY, _NUMBER = 0, 1  # the columns of a slot; the number is stored plus one, so that zeros are an empty table
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_LOOK_AHEAD = 16
+_BUCKET = 4  # slots in a cache line; every search starts at the first of one
+_LOOK_AHEAD = 24
 _BLOCK = 1 << 14
 
 
@@ -18,7 +20,7 @@ class KeyTable:
     """Open addressing with linear probing, at most half full."""
 
     def __init__(self, expected: int = 0) -> None:
-        self.slots = np.zeros((1 << (2 * expected).bit_length(), 2), np.int64)
+        self.slots = _empty_slots(max(1 << (2 * expected).bit_length(), _BUCKET))
         self.size = 0
 
     def add(self, keys: np.ndarray) -> np.ndarray:
@@ -28,7 +30,7 @@ class KeyTable:
         while done < len(keys):
             room = len(self.slots) // 2 - self.size
             if room < min(_BLOCK, len(keys) - done):
-                self.slots = _regrow(self.slots, np.zeros((max(4 * len(self.slots), 2 * _BLOCK), 2), np.int64))
+                self.slots = _regrow(self.slots, _empty_slots(max(4 * len(self.slots), 2 * _BLOCK)))
                 continue
             self.size = _add(self.slots, self.size, keys[done : done + room], numbers[done : done + room])
             done += room
@@ -76,9 +78,25 @@ class TupleTable:
         return number(self._whole, keys)
 
 
+def _empty_slots(count: int) -> np.ndarray:
+    return aligned_zeros(2 * count, np.int64).reshape(count, 2)
+
+
 @inline
 def _home(slots: np.ndarray, key: int) -> np.uint64:
-    return (np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)) * np.uint64(len(slots)) >> np.uint64(32)
+    mixed = np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)
+    return (mixed * np.uint64(len(slots) // _BUCKET) >> np.uint64(32)) * np.uint64(_BUCKET)
+
+
+@inline
+def _number_of(slots: np.ndarray, key: int) -> int:
+    """The key's number, or -1. Its first bucket nearly always settles that, and is read without a branch."""
+    home, stored = _home(slots, key), 0
+    for slot in range(_BUCKET):
+        stored |= choose(slots[home + np.uint64(slot), _KEY] == key, slots[home + np.uint64(slot), _NUMBER], 0)
+    if choose(stored == 0, slots[home + np.uint64(_BUCKET - 1), _NUMBER], 0):
+        stored = slots[_slot_of(slots, key), _NUMBER]
+    return stored - 1
 
 
 @inline
@@ -99,7 +117,7 @@ def _prefetch_later(slots: np.ndarray, keys: np.ndarray, index: int) -> None:
 def find_keys(slots: np.ndarray, keys: np.ndarray, numbers: np.ndarray) -> None:
     for index in range(len(keys)):
         _prefetch_later(slots, keys, index)
-        numbers[index] = slots[_slot_of(slots, keys[index]), _NUMBER] - 1
+        numbers[index] = _number_of(slots, keys[index])
 
 
 @kernel
@@ -113,11 +131,11 @@ def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 def _add(slots: np.ndarray, size: int, keys: np.ndarray, numbers: np.ndarray) -> int:
     for index in range(len(keys)):
         _prefetch_later(slots, keys, index)
-        slot = _slot_of(slots, keys[index])
-        if not slots[slot, _NUMBER]:
+        numbers[index] = _number_of(slots, keys[index])
+        if numbers[index] < 0:
+            slot = _slot_of(slots, keys[index])
+            slots[slot, _KEY], slots[slot, _NUMBER], numbers[index] = keys[index], size + 1, size
             size += 1
-            slots[slot, _KEY], slots[slot, _NUMBER] = keys[index], size
-        numbers[index] = slots[slot, _NUMBER] - 1
     return size
 
 

@@ -12,8 +12,7 @@ import numpy as np
 
 from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.compiled.pinned import Pinned, pin
-from nerlib.compiled.vectors import VECTOR_BYTES, lanes, load, load_like, prefetch, splat, store
-from nerlib.crf.encoded import flat_table
+from nerlib.compiled.vectors import VECTOR_BYTES, aligned_zeros, lanes, load, load_like, prefetch, splat, store
 from nerlib.crf.lattice import Lattice, Mask, mask_ends
 from nerlib.features.characters import Recipe, fill_columns, ids_by_raw_value, make_recipe
 from nerlib.features.index import TemplateIndex
@@ -25,6 +24,7 @@ from nerlib.text.codepoints import Texts
 _DIRECT_KEYS = 1 << 20  # A group with no more possible keys than this needs no hashing.
 _CACHED_BYTES = 1 << 18  # The rows of a larger group are prefetched,
 _LOOK_AHEAD = 12  # this many slots early.
+_TOGETHER = 4  # positions that share each pass over the templates
 
 _CELL = np.dtype([("column", "i8"), ("shift", "i8"), ("multiplier", "i8")])
 _TEMPLATE = np.dtype([("group", "u8"), ("slot", "u8"), ("offset", "u8")])
@@ -115,20 +115,25 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
             ]
         size += -(-(table.size + 1) * row_size // VECTOR_BYTES) * VECTOR_BYTES
 
-    laid_out = flat_table(size, 1, weights.dtype)
+    laid_out = aligned_zeros(size, weights.dtype)
     for first, rows in placements:
         _place(weights[first : first + len(rows)], rows, laid_out)
     outside = [boundary_token(shift) for shift in range(-margin, margin + 1) if shift]
     margins = np.array([index.value_ids(name, outside) for name in columns], np.int32).reshape(len(columns), 2 * margin)
     return _Tables(
-        make_recipe(columns, [ids_by_raw_value(name, index.vocabularies[name], segmenter) for name in columns]),
+        make_recipe(
+            columns,
+            [ids_by_raw_value(name, index.vocabularies[name], segmenter) for name in columns],
+            segmenter,
+            index.templates.cues,
+        ),
         margins,
         np.array(groups, _GROUP),
         np.array(cells, _CELL),
         np.array(templates, _TEMPLATE),
         np.array(distant, _TEMPLATE),
         np.concatenate(direct),
-        np.concatenate(hashed),
+        np.concatenate(hashed, out=aligned_zeros(sum(each.size for each in hashed), np.int64).reshape(-1, 2)),
         laid_out,
         float(scale),
         mask,
@@ -153,21 +158,21 @@ def _emissions(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray, *
     tables = pinned.tables
     margin = tables.margins.shape[1] // 2
     slots = len(codes) + 2 * margin * (len(bounds) - 1)
-    columns = np.zeros((len(tables.margins), slots + 2 * margin), np.int32)
+    columns = np.empty((len(tables.margins), slots + 2 * margin), np.int32)
     fill_columns(tables.recipe, Texts(codes, bounds), Words(*segmented), margin, columns)
     _fill_margins(tables.margins, bounds, columns)
 
-    rows = np.empty((len(tables.groups), slots + _LOOK_AHEAD), np.uint32)
+    rows = np.empty((len(tables.groups), slots + _LOOK_AHEAD + _TOGETHER), np.uint32)
     keys, numbers = np.empty(slots, np.int64), np.empty(slots, np.int32)
     for group in range(len(rows)):
         _find_rows(tables, group, columns, keys, numbers, rows[group])
 
-    emissions = np.empty((len(codes), len(tables.mask.anywhere)), np.float32)
+    emissions = np.empty((len(codes) + _TOGETHER, len(tables.mask.anywhere)), np.float32)
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
-        _add_rows(tables, rows, start + 2 * margin * sentence, emissions[start:end])
+        _add_rows(tables, rows, start + 2 * margin * sentence, end - start, emissions[start:])
         mask_ends(emissions, start, end, tables.mask)
-    return emissions
+    return emissions[: len(codes)]
 
 
 @inline
@@ -202,19 +207,30 @@ def _find_rows(
     first_weight, row_size = group.first_weight, group.row_size
     for slot in range(len(keys)):
         rows[slot] = first_weight + (numbers[slot] + 1) * row_size
+    for slot in range(len(keys), len(rows)):
+        rows[slot] = first_weight
 
 
-@inline
-def _add_rows(tables: _Tables, rows: np.ndarray, first_slot: int, emissions: np.ndarray) -> None:
-    """Sum the templates' weights at each position of one sentence."""
-    scale = splat(emissions, tables.scale)
-    for position in range(len(emissions)):
-        slot = np.uint64(first_slot + position)
+@step
+def _add_rows(tables: _Tables, rows: np.ndarray, first_slot: int, length: int, emissions: np.ndarray) -> None:
+    """Sum the templates' weights for one sentence, four positions at a time; up to three more rows are overwritten."""
+    weights, scale = tables.weights, splat(emissions, tables.scale)
+    for position in range(0, length, _TOGETHER):
         for ahead in tables.distant:
-            prefetch(tables.weights, rows[ahead.group, slot + ahead.slot] + ahead.offset)
+            slot = np.uint64(first_slot + position) + ahead.slot
+            for each in range(_TOGETHER):
+                prefetch(weights, rows[ahead.group, slot + np.uint64(each)] + ahead.offset)
         for lane in range(0, emissions.shape[1], lanes(emissions)):
-            scores = splat(emissions, 0)
+            first = second = third = fourth = splat(emissions, 0)
             for template in tables.templates:
-                row = rows[template.group, slot + template.slot]
-                scores += load_like(tables.weights, row + template.offset + np.uint64(lane), scores)
-            store(emissions, (position, lane), scores * scale + load(tables.mask.anywhere, lane))
+                group, slot = template.group, np.uint64(first_slot + position) + template.slot
+                offset = template.offset + np.uint64(lane)
+                first += load_like(weights, rows[group, slot] + offset, scale)
+                second += load_like(weights, rows[group, slot + np.uint64(1)] + offset, scale)
+                third += load_like(weights, rows[group, slot + np.uint64(2)] + offset, scale)
+                fourth += load_like(weights, rows[group, slot + np.uint64(3)] + offset, scale)
+            spare = load(tables.mask.anywhere, lane)
+            store(emissions, (position, lane), first * scale + spare)
+            store(emissions, (position + 1, lane), second * scale + spare)
+            store(emissions, (position + 2, lane), third * scale + spare)
+            store(emissions, (position + 3, lane), fourth * scale + spare)

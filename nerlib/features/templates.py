@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ BUILT_IN = Path(__file__).parents[1] / "templates"
 
 _CELL = re.compile(r"%x\[\s*([-+]?[0-9]{1,9})\s*,\s*(\w{1,40})\s*\]", re.ASCII)
 _SETTING = re.compile(r"(unit|columns|optional)\s*:\s*([^%#]*?)\s*(?:#.*)?", re.IGNORECASE)
+_CUES = re.compile(r"cues\s+([-+]?[0-9]{1,2})\s*:(.*)", re.IGNORECASE)
 
 
 class Cell(NamedTuple):
@@ -52,6 +53,7 @@ class TemplateSet:
     templates: tuple[Template, ...]
     has_transitions: bool  # whether there is a B line without cells
     optional: tuple[str, ...] = ()  # columns whose templates are left out if the training data lacks them
+    cues: Mapping[str, int] = field(default_factory=dict)  # words, and how far each sways the `style` column
 
     @property
     def families(self) -> list[Family]:
@@ -64,7 +66,7 @@ class TemplateSet:
 
     def rewrite(self, unit: str, file_columns: Sequence[str], names: Mapping[str, str | None]) -> "TemplateSet":
         """The same under other settings, with columns renamed. Templates of a column whose new name is None go."""
-        lines = [f"unit: {unit}", f"columns: {' '.join(file_columns)}"]
+        lines = [f"unit: {unit}", f"columns: {' '.join(file_columns)}", *cue_lines(self.cues)]
         for template in self.templates:
             columns = [names.get(cell.column, cell.column) for cell in template.cells]
             if None not in columns:
@@ -87,11 +89,13 @@ def read_templates(name: str | Path) -> TemplateSet:
 
 def parse_templates(text: str, source: str) -> TemplateSet:
     settings = {"unit": "character", "columns": "", "optional": ""}
-    lines = []
+    lines, cues = [], {}
     for number, line in enumerate(text.splitlines(), 1):
         line = line.strip()
         if setting := _SETTING.fullmatch(line):
             settings[setting[1].lower()] = setting[2]
+        elif listed := _CUES.fullmatch(line):
+            cues |= dict.fromkeys(listed[2].split(), int(listed[1]))
         elif line and not line.startswith("#"):
             lines.append((f"{source}, line {number}", line))
     if settings["unit"] not in UNITS:
@@ -102,7 +106,12 @@ def parse_templates(text: str, source: str) -> TemplateSet:
     file_columns, optional = (tuple(settings[name].replace(",", " ").split()) for name in ("columns", "optional"))
     templates = [_parse_template(line, place, file_columns) for place, line in lines]
     observing = tuple(each for each in templates if each.cells or not each.family.scores_pairs)
-    return TemplateSet(text, settings["unit"], file_columns, observing, len(observing) < len(templates), optional)
+    return TemplateSet(text, settings["unit"], file_columns, observing, len(observing) < len(templates), optional, cues)
+
+
+def cue_lines(cues: Mapping[str, int]) -> list[str]:
+    sways = sorted(set(cues.values()))
+    return [f"cues {sway:+d}: {' '.join(word for word in cues if cues[word] == sway)}" for sway in sways]
 
 
 def _parse_template(line: str, place: str, file_columns: tuple[str, ...]) -> Template:

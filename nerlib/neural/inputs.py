@@ -26,7 +26,7 @@ class Vocabulary(NamedTuple):
     def reader(self, segmenter: Segmenter) -> Callable[[Texts, Words], np.ndarray]:
         """A function from folded sentences and their words to int32 `[characters, columns]`."""
         ids = [ids_by_raw_value(name, values, segmenter) for name, values in self.columns.items()]
-        recipe, width = make_recipe(list(self.columns), ids), len(self.sizes)
+        recipe, width = make_recipe(list(self.columns), ids, segmenter), len(self.sizes)
 
         def read(sentences: Texts, words: Words) -> np.ndarray:
             columns = np.empty((width, len(sentences.codes)), np.int32)

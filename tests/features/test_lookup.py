@@ -20,13 +20,14 @@ SEEN = [
 ]
 UNSEEN = ["王芳在上海读研究生。", "a", "犇骉鑫淼\U0010ffff"]
 EVERY_COLUMN = "\n".join(f"U{name}:%x[0,{name}]\nU{name}2:%x[-1,{name}]/%x[2,char]" for name in COLUMNS)
+EVERY_COLUMN += "\ncues +3: 北京大学 的 不是词典里的词\ncues -4: 好 研究"
 ODDITIES = "Ubias\nU:%x[-8,char]\nU:%x[8,char]\nUpair:%x[1,char]%x[-1,char]\nB"
 
 
 def read(templates, texts, segmenter):
     sentences = decode(to_arrow(texts))
     words = segmenter.segment(sentences)
-    return sentences, words, character_frame(templates.columns, sentences, words, segmenter)
+    return sentences, words, character_frame(templates.columns, sentences, words, segmenter, templates.cues)
 
 
 @pytest.mark.parametrize(("labels", "dtype"), [(13, np.int8), (5, np.float32), (41, np.float32)])
@@ -54,6 +55,7 @@ def test_columns_of_a_sentence():
     values = {name: column.to_pylist() for name, column in columns.items()}
     assert "".join(values["plain"]) == "北京大学的b0好"
     assert "".join(values["position"]) == "BMMESBES"
+    assert "".join(values["style"]) == "+++++++-"
     assert values["class"][4:7] == ["han", "upper", "digit"]
     assert values["word"] == ["北京大学"] * 4 + ["的", "", "", "好"]
     assert values["previous_pos"] == [""] * 4 + ["nt", "uj", "uj", ""]
