@@ -1,5 +1,6 @@
 """Training beside CRF++, Wapiti and python-crfsuite: from a column file to within 0.1% of the optimum, on two cores."""
 
+import math
 import re
 import subprocess
 import sys
@@ -15,6 +16,7 @@ from benchmarks.toolkit import write_columns
 _NEAR = 1.001
 _TIMED_ITERATIONS = 8
 _OBJECTIVE = re.compile(r"(?:obj=|loss )([\d,.]+)")
+_WAPITI = "train --nthread 2 --rho1 0 --rho2 1 --stopeps 0 --stopwin 0"  # the objective of crf_learn -c 1
 _NERLIB = (sys.executable, "-u", "-m", "pipeline.cli")
 _TEXTBOOK = (sys.executable, "-u", "-m", "benchmarks.training_textbook")
 
@@ -46,41 +48,30 @@ def follow(command: Sequence[object], stop: Callable[[list[Iteration]], bool] = 
 
 
 def race(
-    problem: str, ours: Sequence[object], peers: dict[str, Sequence[object]], counts: dict[str, int]
+    problem: str, ours: Sequence[object], peers: dict[str, Sequence[object]], counts: dict[str, int], limit: float
 ) -> Iterator[list[str]]:
-    """The optimum is taken from our own run to convergence, which the peers' objectives never pass."""
+    """The optimum is where our own run converges."""
 
-    def row(name: str, iterations: object, seconds: float, peak: int, note: str = "") -> list[str]:
-        return [
-            problem,
-            name,
-            str(iterations),
-            f"{seconds:.1f}",
-            f"{seconds / near.seconds:.1f}x",
-            f"{peak / 1e6:.0f}",
-            note,
-        ]
+    def row(name: str, iterations: int, last: Iteration, note: str) -> list[str]:
+        ratio = f"{last.seconds / near.seconds:.1f}x"
+        return [problem, name, str(iterations), f"{last.seconds:.1f}", ratio, f"{last.peak_bytes / 1e6:.0f}", note]
 
     run = follow(ours)
     target = run[-1].objective * _NEAR
     count, near = next((count, each) for count, each in enumerate(run, 1) if each.objective <= target)
-    yield row("nerlib", count, near.seconds, near.peak_bytes, f"optimum {run[-1].objective:,.1f}")
+    yield row("nerlib", count, near, f"optimum {run[-1].objective:,.1f}")
     for name, command in peers.items():
         if name in counts:
-            seen = follow(command, lambda seen: len(seen) > _TIMED_ITERATIONS)
+            seen = follow(command, lambda seen: len(seen) >= _TIMED_ITERATIONS)
             each = (seen[-1].seconds - seen[1].seconds) / (len(seen) - 2)
-            seconds = seen[-1].seconds + each * (counts[name] - len(seen))
-            yield row(
-                name,
-                counts[name],
-                seconds,
-                seen[-1].peak_bytes,
-                f"projected from {len(seen)} timed iterations and the given count",
-            )
+            projected = seen[-1]._replace(seconds=seen[-1].seconds + each * (counts[name] - len(seen)))
+            yield row(name, counts[name], projected, f"projected to the given count from {len(seen)} timed iterations")
         else:
-            seen = follow(command, lambda seen, target=target: seen[-1].objective <= target)
-            note = "" if seen[-1].objective <= target else f"stopped short, at {seen[-1].objective:,.1f}"
-            yield row(name, len(seen), seen[-1].seconds, seen[-1].peak_bytes, note)
+            seen = follow(command, lambda seen: seen[-1].objective <= target or seen[-1].seconds > limit * near.seconds)
+            last = seen[-1]
+            yield row(
+                name, len(seen), last, "" if last.objective <= target else f"stopped short, at {last.objective:,.1f}"
+            )
 
 
 def main() -> None:
@@ -95,6 +86,7 @@ def main() -> None:
         metavar="PEER=N",
         help="time a few iterations of CRF++, Wapiti or python-crfsuite, and project to the N that it needs",
     )
+    options.add_argument("--limit", type=float, default=math.inf, metavar="X", help="stop a peer at X times our time")
     arguments = options.parse_args()
     counts = {name: int(count) for name, _, count in (each.partition("=") for each in arguments.iterations)}
 
@@ -107,36 +99,16 @@ def main() -> None:
             arguments.data, train, 70_000 if arguments.quick else characters(news(arguments.data, "train")[0])
         )
         crf_learn = ("-p", 2, "-e", 1e-7, template, train, folder / "model")
-        wapiti = (
-            "train",
-            "-t",
-            2,
-            "-1",
-            0,
-            "-2",
-            1,
-            "-e",
-            0,
-            "-w",
-            0,
-            "-o",
-            0,
-            "-d",
-            tiny,
-            "-p",
-            template,
-            train,
-            folder / "model",
-        )
+        wapiti = (*_WAPITI.split(), "-d", tiny, "-p", template, train, folder / "model")
         programs = {"CRF++": (arguments.crf_learn, *crf_learn), "Wapiti": (arguments.wapiti, *wapiti)}
         peers = {name: command for name, command in programs.items() if command[0] and command[0].exists()}
         for command in ((*_NERLIB, "crf_learn", template, tiny, folder / "model"), (*_TEXTBOOK, "nerlib", tiny)):
             follow(command)  # Compiles the kernels.
 
         def rows() -> Iterator[list[str]]:
-            yield from race("template, L2", (*_NERLIB, "crf_learn", *crf_learn), peers, counts)
+            yield from race("template, L2", (*_NERLIB, "crf_learn", *crf_learn), peers, counts, arguments.limit)
             crfsuite = {"python-crfsuite": (*_TEXTBOOK, "python-crfsuite", train)}
-            yield from race("textbook, L1", (*_TEXTBOOK, "nerlib", train), crfsuite, counts)
+            yield from race("textbook, L1", (*_TEXTBOOK, "nerlib", train), crfsuite, counts, arguments.limit)
 
         print_table(["Problem", "Trainer", "Iterations", "Seconds", "Against nerlib", "Peak MB", "Note"], rows())
     if skipped := set(programs) - set(peers):

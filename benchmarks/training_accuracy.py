@@ -1,5 +1,7 @@
 """Entity F1 of `nerlib.train` with no options, and of continuing from the default model on 200 sentences."""
 
+import sys
+import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 import nerlib
-from benchmarks.common import parser, print_table
+from benchmarks.common import parser, print_table, run
 from nerlib.dataset import Dataset
 from nerlib.formats.labelled import read_labelled, to_datasets
 
@@ -69,8 +71,23 @@ def continuing(sets: Sets, news: Dataset) -> Iterator[list[str]]:
         ]
 
 
+def at_size(data: Path, quick: bool) -> Iterator[list[str]]:
+    """The command with no options, on gold news and then on all the silver data."""
+    silver = data / "silver" / ("social.parquet" if quick else "")
+    for name, path in {"news/train": data / "news/train.bio.gz", "silver": silver}.items():
+        with tempfile.TemporaryDirectory() as folder:
+            model = Path(folder, "model")
+            taken = run(sys.executable, "-m", "pipeline.cli", "train", path, "--output", model)
+            tagger = nerlib.load(model)
+        characters = tagger.model.training["data"][0]["characters"]
+        score = f1(read_labelled(data / "news/dev.bio.gz"), tagger)
+        yield [name, f"{characters:,}", f"{taken.seconds:.0f}", f"{taken.peak_bytes / 1e9:.1f}", score]
+
+
 def main() -> None:
     arguments = parser(__doc__).parse_args()
+    header = ["Data", "Characters", "Seconds", "Peak GB", "news/dev F1"]
+    print_table(header, at_size(arguments.data, arguments.quick))
     sets = read_sets(arguments.data)
     if arguments.quick:
         del sets["cluener"]

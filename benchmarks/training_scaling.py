@@ -2,14 +2,15 @@
 
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import parser, print_table, seconds
+from benchmarks.common import parser, print_table
 from benchmarks.training import follow
 from nerlib.crf.encoded import flatten
 from nerlib.crf.lattice import make_mask
@@ -27,6 +28,12 @@ from nerlib.training.scaling import rows_used
 from nerlib.training.stored import size_of
 
 _ITERATIONS, _MIN_COUNT = 35, 2
+
+
+def cpu_seconds(function: Callable[..., object], *arguments: object) -> float:
+    start = time.process_time()
+    function(*arguments)
+    return time.process_time() - start
 
 
 def time_rounds(*arguments: object) -> tuple[float, int]:
@@ -65,7 +72,7 @@ def print_costs(dataset: Dataset) -> float:
     rows, each_position = [], []
     for shards in (4, 16, 128):
         shard = preparer.encode([Part(dataset.take(np.arange(0, len(dataset), shards)))], index)
-        taken = min(seconds(add_gradient, shard, optimiser.point, mask, gradient) for _ in range(3))
+        taken = min(cpu_seconds(add_gradient, shard, optimiser.point, mask, gradient) for _ in range(3))
         each_position.append(taken / len(shard.labels))
         share = len(rows_used(shard, *start.shape).rows) / len(start)
         rows.append(
@@ -75,7 +82,7 @@ def print_costs(dataset: Dataset) -> float:
     with ThreadPoolExecutor(1) as pool:
         while len(steps) < 12:  # The history fills.
             loss = add_gradient(shard, optimiser.point, mask, gradient)
-            steps.append(seconds(optimiser.advance, loss, gradient, pool))
+            steps.append(cpu_seconds(optimiser.advance, loss, gradient, pool))
     step, positions = float(np.median(steps[-5:])), len(dataset.texts.codes)
     print(f"P = {positions:,}; W = {start.size:,}; h = {step / start.size * 1e9:.1f} ns; ", end="")
     print(f"the optimiser's state is {size_of(optimiser) / start.size:.0f} bytes a weight\n")

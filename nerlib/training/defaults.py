@@ -12,8 +12,9 @@ _SHARD_CHARACTERS = 500_000
 _SMALL_CHARACTERS = 1_000_000
 _LARGE_CHARACTERS = 5_000_000  # Beyond this, rare features are dropped, and held-out texts are not worth a second run.
 _LARGE_FEATURES = 1_000_000
-_VISITED_CHARACTERS = 40_000_000  # by all the online passes together, as far as `_PASSES` allows
-_PASSES = (6, 30)
+_VISITED_CHARACTERS = 1_000_000  # by all the online passes together, as far as `_PASSES` allows
+_PASSES, _LARGE_PASSES = (8, 30), 6
+_SWAPS = 3
 _DAMPING, _ENTITIES_PER_DAMPING = (0.01, 10.0), 2000
 _HELD_SHARE, _HELD_CHARACTERS = 0.1, 100_000
 _ENOUGH_TO_HOLD_OUT = 500  # texts, and entities; with fewer, a held-out score is noise
@@ -36,8 +37,9 @@ def choose_settings(options: Options, surveys: Sequence[Survey], *, has_dev: boo
         "shards": min(2 << (characters // (2 * _SHARD_CHARACTERS)).bit_length(), MAX_SHARDS),
     }
     if algorithm == "online":
-        passes = min(max(_VISITED_CHARACTERS // characters, _PASSES[0]), _PASSES[1])
+        passes = _LARGE_PASSES if large else min(max(_VISITED_CHARACTERS // characters, _PASSES[0]), _PASSES[1])
         usual |= {"dropout": 0.15, "rate": 0.1, "damping": _damping(surveys), "max_iterations": passes}
+        usual["swaps"] = _SWAPS if options.template is None and usual["template"] == "wide" else 0
         enough = min(sum(each.texts for each in surveys), sum(each.entities for each in surveys)) >= _ENOUGH_TO_HOLD_OUT
         if options.max_iterations is None and (has_dev or enough):
             usual["patience"] = max(passes // 3, 3)

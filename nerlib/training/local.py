@@ -53,6 +53,9 @@ def fit_plan(
         index = features.features
         report(plan.describe(index))
         release_memory()
+        dealt = [
+            real + copies for real, copies in zip(dealt, deal(plan.swapped_copies(parts), len(dealt)), strict=True)
+        ]
         shards = list(pool.map(partial(preparer.encode, index=index), dealt))
     del dealt
     busy = min(threads, len(shards)) if options.algorithm == "lbfgs" else 1

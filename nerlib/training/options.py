@@ -16,13 +16,13 @@ FAMILIES = ("crf", *BASELINES, *NEURAL)
 ALGORITHMS = ("lbfgs", "online")
 MAX_SHARDS = 4096
 
-_LOWEST = {"l1": 0.0, "l2": 0.0, "dropout": 0.0, "rate": 1e-6, "damping": 1e-6, "patience": 0, "seed": 0}
+_LOWEST = {"l1": 0.0, "l2": 0.0, "dropout": 0.0, "rate": 1e-6, "damping": 1e-6, "patience": 0, "swaps": 0, "seed": 0}
 _LOWEST |= dict.fromkeys(("max_iterations", "min_count", "max_features", "shards"), 1)
 _READING = ("rename", "min_confidence", "encoding", "token_column", "label_column", "segmented")
 _ONLY_FOR = {
     ("crf",): (
         "algorithm", "start_from", "patience", "dropout", "rate", "damping",
-        "min_count", "max_features", "quantise", "shards",
+        "swaps", "min_count", "max_features", "quantise", "shards",
     ),
     ("crf", *BASELINES): ("template", "l1", "l2"),
     ("bert-crf",): ("encoder",),
@@ -47,6 +47,7 @@ class Options:
     dropout: float | None = None
     rate: float | None = None
     damping: float | None = None
+    swaps: int | None = None  # copies of the data, with entities swapped, to train on too
     min_count: int | None = None  # Rarer features are left out.
     max_features: int | None = None
     quantise: bool = False
@@ -83,7 +84,7 @@ class Options:
         if self.family in NEURAL:
             require_extra(f"--family {self.family}")
         if self.algorithm == "lbfgs" or (self.algorithm is None and self.is_penalised):
-            self._refuse(("dropout", "rate", "damping"), "is for --algorithm online, not L-BFGS")
+            self._refuse(("dropout", "rate", "damping", "swaps"), "is for --algorithm online, not L-BFGS")
         if self.start_from is not None:
             self._refuse(("template",), "cannot change the templates of the model that --from names")
         if self.dropout is not None and self.dropout >= 1:

@@ -35,9 +35,11 @@ from nerlib.training.options import Options
 from nerlib.training.scaling import Usage, choose_scales
 from nerlib.training.stored import digest
 from nerlib.training.survey import Survey, label_names, sources
+from nerlib.training.swapping import can_swap, swap_entities
 
+_COPY_WEIGHT = 0.4
 _SHOWN = (
-    "template", "algorithm", "l1", "l2", "dropout", "rate", "damping",
+    "template", "algorithm", "l1", "l2", "dropout", "rate", "damping", "swaps",
     "min_count", "max_iterations", "patience", "shards",
 )  # fmt: skip
 
@@ -119,6 +121,15 @@ class Plan:
         held = hashes < self.held_share * 2**32
         kept, left_out = (part._replace(dataset=dataset.take(np.flatnonzero(side))) for side in (~held, held))
         return kept, left_out
+
+    def swapped_copies(self, parts: Sequence[Part]) -> list[Part]:
+        """They teach the features that the real data has, and add none."""
+        random = np.random.default_rng(self.options.seed)
+        return [
+            Part(swap_entities(dataset, random), weight * _COPY_WEIGHT)
+            for dataset, weight in list(parts) * (self.options.swaps or 0)
+            if can_swap(dataset)
+        ]
 
     def select_features(self, counts: Sequence[Counts]) -> Counts:
         """The features that pass the cut-off, and all those of the model that is continued."""

@@ -9,7 +9,7 @@ import pyarrow as pa
 from nerlib.compiled.kernels import kernel
 from nerlib.crf.encoded import Encoded, concatenate
 from nerlib.features.attributes import Attributes
-from nerlib.training.limits import require_room
+from nerlib.training.limits import release_memory, require_room
 from nerlib.training.unmasked import shard_size
 
 
@@ -28,6 +28,7 @@ class Problem(NamedTuple):
 def select_features(
     batches: Sequence[Attributes], gold: np.ndarray, labels: int, selection: Selection, threads: int
 ) -> Problem:
+    release_memory()
     numbered = pa.concat_arrays([batch.names for batch in batches]).dictionary_encode()
     rows = np.split(
         numbered.indices.to_numpy() + labels, np.cumsum([len(batch.names) for batch in batches[:-1]], dtype=int)
@@ -37,7 +38,8 @@ def select_features(
     totals = np.zeros((labels + len(numbered.dictionary), labels))
     seen = np.zeros(totals.shape, bool)
     for batch, own_rows, start in zip(batches, rows, starts, strict=False):
-        _tally(batch.bounds, batch.offsets, own_rows[batch.numbers], batch.values, gold[start:], totals, seen)
+        values = np.require(batch.values, requirements="CW")
+        _tally(batch.bounds, batch.offsets, own_rows[batch.numbers], values, gold[start:], totals, seen)
     seen[:labels] |= selection.all_transitions
     seen[labels:] |= selection.all_states
     trainable = seen & (totals >= selection.min_freq)
@@ -45,18 +47,16 @@ def select_features(
     kept = np.count_nonzero(trainable, axis=1) > 0
     kept[:labels] = True
     new_rows = (np.cumsum(kept) - 1) * kept
-    shards: dict[int, list[Encoded]] = {}
-    for batch, own_rows, start in zip(batches, rows, starts, strict=False):
-        middle = start + batch.bounds[-1] // 2
-        shards.setdefault(middle // shard_size(len(gold), threads), []).append(batch.encode(new_rows[own_rows]))
-    parts = [_without_ones(concatenate(shard)) for shard in shards.values()]
+    all_ones = all((batch.values == 1).all() for batch in batches)
+    shards = np.array([start + batch.bounds[-1] // 2 for batch, start in zip(batches, starts, strict=False)])
+    shards //= shard_size(len(gold), threads)
+
+    def encode(at: int) -> Encoded:
+        encoded = batches[at].encode(new_rows[rows[at]])
+        return encoded._replace(singles=encoded.singles._replace(values=np.empty(0))) if all_ones else encoded
+
+    parts = [concatenate(list(map(encode, np.flatnonzero(shards == shard)))) for shard in np.unique(shards)]
     return Problem(numbered.dictionary.filter(kept[labels:]), trainable[kept], parts)
-
-
-def _without_ones(encoded: Encoded) -> Encoded:
-    if (encoded.singles.values == 1).all():
-        return encoded._replace(singles=encoded.singles._replace(values=np.empty(0)))
-    return encoded
 
 
 @kernel

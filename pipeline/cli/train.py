@@ -41,6 +41,7 @@ def _parse_weights(context: click.Context, parameter: click.Parameter, value: st
 @click.option("--dropout", type=float, metavar="X", help="The share of features that an online step leaves out.")
 @click.option("--rate", type=float, metavar="X", help="The online trainer's first learning rate.")
 @click.option("--damping", type=float, metavar="X", help="The greater, the less an online step moves rare features.")
+@click.option("--swaps", type=int, metavar="N", help="Also train online on N copies with entities swapped around.")
 @click.option("--min-count", type=int, metavar="N", help="Leave out features that are seen fewer times.")
 @click.option("--max-features", type=int, metavar="N", help="Keep only the N most useful features in the model.")
 @click.option("--quantise", "--quantize", is_flag=True, help="Store weights in 8 bits.")
