@@ -42,7 +42,7 @@ def read_sets(data: Path) -> Sets:
 
 
 def f1(dev: Dataset, tagger: "nerlib.Tagger") -> str:
-    return f"{100 * nerlib.evaluate(dev, tagger).f1:.2f}"
+    return f"{100 * nerlib.evaluate(dev, tagger).f1:.2f}" if set(dev.types) & set(tagger.types) else "-"
 
 
 def with_no_options(sets: Sets) -> Iterator[list[str]]:

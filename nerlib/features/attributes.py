@@ -39,7 +39,7 @@ class Attributes(NamedTuple):
 
     def encode(self, rows: np.ndarray) -> Encoded:
         """Given each name's row of weights, or 0 if it has none."""
-        values = np.require(self.values, requirements="CW")
+        values = np.require(self.values, requirements=["C", "W"])
         singles = Features(*_with_rows(self.offsets, self.numbers, values, rows.astype(np.uint32)))
         return Encoded(self.bounds, singles, no_features(len(self.offsets) - 1))
 

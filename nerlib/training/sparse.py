@@ -38,7 +38,7 @@ def select_features(
     totals = np.zeros((labels + len(numbered.dictionary), labels))
     seen = np.zeros(totals.shape, bool)
     for batch, own_rows, start in zip(batches, rows, starts, strict=False):
-        values = np.require(batch.values, requirements="CW")
+        values = np.require(batch.values, requirements=["C", "W"])
         _tally(batch.bounds, batch.offsets, own_rows[batch.numbers], values, gold[start:], totals, seen)
     seen[:labels] |= selection.all_transitions
     seen[labels:] |= selection.all_states
@@ -55,7 +55,7 @@ def select_features(
         encoded = batches[at].encode(new_rows[rows[at]])
         return encoded._replace(singles=encoded.singles._replace(values=np.empty(0))) if all_ones else encoded
 
-    parts = [concatenate(list(map(encode, np.flatnonzero(shards == shard)))) for shard in np.unique(shards)]
+    parts = [concatenate(list(map(encode, np.flatnonzero(shards == shard).tolist()))) for shard in np.unique(shards)]
     return Problem(numbered.dictionary.filter(kept[labels:]), trainable[kept], parts)
 
 

@@ -1,6 +1,7 @@
 """Summing the gradients of shards. A shard reads only some rows of the weights, so only those are passed on."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,8 @@ from nerlib.compiled.kernels import kernel
 from nerlib.crf.encoded import flat_table, table_rows
 from nerlib.crf.lattice import Mask
 from nerlib.training.gradient import Shard, add_gradient
+
+_ROWS_A_TASK = 1 << 15
 
 
 class Partial(NamedTuple):
@@ -34,12 +37,13 @@ def sum_partials(partials: Sequence[Partial]) -> Partial:
     return Partial(add_partials(renumbered, values.reshape(-1)), rows, values)
 
 
-def add_partials(partials: Iterable[Partial], gradient: np.ndarray) -> float:
-    """Add them, in order, to a flat table. Returns their loss."""
+def add_partials(partials: Iterable[Partial], gradient: np.ndarray, run: Callable[..., Iterable[None]] = map) -> float:
+    """Add them, in order, to a flat table. Returns their loss. `run` may be a thread pool's `map`."""
     loss = 0.0
     for partial in partials:
         loss += partial.loss
-        _add_rows(partial.rows, partial.values, gradient)
+        edges = range(_ROWS_A_TASK, len(partial.rows), _ROWS_A_TASK)
+        list(run(_add_rows, np.split(partial.rows, edges), np.split(partial.values, edges), repeat(gradient)))
     return loss
 
 

@@ -6,6 +6,7 @@ point -> a gradient for each shard -> sums of up to 16, level by level -> one st
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import apache_beam as beam
 import numpy as np
@@ -83,8 +84,8 @@ class Rounds:
         with cancellable():
             point, mask = self.work.load(f"{_round(number)}point"), self._plan.mask(np.float64)
             examples, rows = self.work.load_again(f"shard-{shard}")
-            partial = shard_gradient(examples, rows, point, mask)
-            self.work.hand_over(f"{_round(number)}sum-0-{shard}", partial)
+            found = shard_gradient(examples, rows, point, mask)
+            self.work.hand_over(f"{_round(number)}sum-0-{shard}", found)
         return shard // _FAN_IN, number
 
     def _sum(self, group: _Group, level: int, width: int) -> _Task:
@@ -101,8 +102,10 @@ class Rounds:
         _, (number, *_) = group
         with cancellable(), ThreadPoolExecutor(thread_count(self.threads)) as pool:
             optimiser, progress = state = self.work.load(state_name(number))
-            gradient = np.zeros(len(optimiser.vectors.point))
-            loss = add_partials(self._partials(number, level, range(width)), gradient)
+            zeros = partial(np.zeros, len(optimiser.vectors.point))
+            # A step leaves the table zeroed, unless it fails; and only a cluster would then try again.
+            gradient = self.work.once("gradient", zeros) if self.work.is_local else zeros()
+            loss = add_partials(self._partials(number, level, range(width)), gradient, pool.map)
             if optimiser.advance(loss, gradient, pool) and optimiser.iterations:
                 progress.note(optimiser.objectives[-1], optimiser.weights, self.work.once("dev-set", self._dev_set))
             self.work.hand_over(state_name(number + 1), state, always=True)
