@@ -5,6 +5,7 @@ import gzip
 import os
 import random
 import subprocess
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Sequence
@@ -12,6 +13,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import pyarrow.parquet as pq
+
+NERLIB = (sys.executable, "-u", "-m", "pipeline.cli")
+# A child's peak memory starts at its parent's, which may hold a corpus, so a small process goes between.
+_LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print("", time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024, sep="\\n")
+"""
 
 
 def parser(description: str | None) -> argparse.ArgumentParser:
@@ -73,14 +83,13 @@ class Run(NamedTuple):
 
 def run(*command: str | Path, environment: dict[str, str] | None = None) -> Run:
     """Run a command, which must succeed. `output` has both of its streams."""
-    start = time.perf_counter()
+    measured = [sys.executable, "-c", _LAUNCHER, *command]
     variables = os.environ | (environment or {})
-    with subprocess.Popen(command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as child:
-        output = child.stdout.read() if child.stdout else ""
-        _, status, usage = os.wait4(child.pid, 0)
-    if status:
-        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{output}")
-    return Run(time.perf_counter() - start, usage.ru_maxrss * 1024, output)
+    done = subprocess.run(measured, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    if done.returncode:
+        raise SystemExit(f"{' '.join(map(str, command))} failed:\n{done.stdout}")
+    output, taken, peak_bytes = done.stdout.rsplit("\n", 3)[:3]
+    return Run(float(taken), int(peak_bytes), output)
 
 
 def rate(per_second: float) -> str:

@@ -5,7 +5,6 @@ import io
 import json
 import random
 import shutil
-import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -15,17 +14,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 import nerlib
-from benchmarks.common import characters, parser, print_table, rate, run, seconds, silver
+from benchmarks.common import NERLIB, characters, parser, print_table, rate, run, seconds, silver
 from pipeline.reading.framing import RECORD_LIMIT
 
 Row = tuple[str, str, str, str]
 _BATCH = 20_000
-# A child's peak memory starts at its parent's, and this process holds the corpus, so a small one goes between.
-_LAUNCHER = """
-import resource, subprocess, sys
-subprocess.run([sys.executable, "-m", "pipeline.cli", *sys.argv[1:]], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss * 1024)
-"""
 
 
 class Tagged(NamedTuple):
@@ -116,9 +109,9 @@ class Bench:
         output = self.folder / "output"
         if not resume:
             shutil.rmtree(output, ignore_errors=True)
-        took, _, printed = run(sys.executable, "-c", _LAUNCHER, "tag", path, "--output", output, *options)
+        took, peak_bytes, _ = run(*NERLIB, "tag", path, "--output", output, *options)
         count = json.loads((output / "_manifest.json").read_bytes())["totals"]["characters"]
-        return Tagged(took, count / took, int(printed.split()[-1]))
+        return Tagged(took, count / took, peak_bytes)
 
     def write(self, name: str, megabytes: int) -> Path:
         """A file with about that much text, as UTF-8. Formats with fields have three besides the text."""

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerlib.crf.viterbi import best_paths
+from nerlib.entities.brackets import balance
 from nerlib.entities.confidence import calibrate, certainty
 from nerlib.model import Model, Scored
 from nerlib.segment.segmenter import Segmenter, Words
@@ -43,6 +44,7 @@ class Recogniser:
             if scores:
                 probabilities, confidences = certainty(scored.lattice, path, names, self._model.scheme)
             names = place_in_text(names, scored)
+            balance(names, *sentences)
             if start:
                 names = Spans(names.starts + start, names.ends + start, names.types.copy())
             word_starts, pos = (segmented.bounds[:-1] + start, segmented.pos.copy()) if words else (_NOTHING, _NOTHING)

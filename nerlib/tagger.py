@@ -21,7 +21,7 @@ from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
 from nerlib.schema import ENTITY, NUMERIC_TYPES, SCORED_ENTITY, TOKEN, annotation_schema
 from nerlib.segment.dictionary import UserWord
 from nerlib.segment.segmenter import Segmenter
-from nerlib.text.codepoints import Strings, Texts, decode, decode_one, to_arrow
+from nerlib.text.codepoints import Strings, Texts, decode, decode_batch, decode_one
 from nerlib.text.fold import fold, fold_table
 from nerlib.text.markup import find_markup
 from nerlib.text.sentences import sentence_bounds
@@ -154,8 +154,7 @@ class Tagger:
 
     def annotate(self, texts: Strings, *, tokens: bool = False, scores: bool = False) -> pa.RecordBatch:
         """The column `entities`; with `tokens`, that column too; with `scores`, each entity's and `confidence`."""
-        strings = to_arrow(texts)
-        batch, nulls = decode(strings), strings.is_null() if strings.null_count else None
+        batch, nulls = decode_batch(texts)
         found = self._find(batch, scores=scores, tokens=tokens)
         starts, ends, types = found.entities
         fields = {"type": self._name_array.take(types)} | ({"score": pa.array(found.scores)} if scores else {})

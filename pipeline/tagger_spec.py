@@ -75,9 +75,11 @@ def _load(spec: TaggerSpec) -> "Tagger":
                 raise NerlibError(f"{path or DEFAULT_MODEL} is not the file that the job was started with; start again")
         model, user_dict, gazetteer = copies
         Metrics.counter(_METRICS, "model_loads").inc()
-        return nerlib.load(
+        tagger = nerlib.load(
             model, types=spec.types, user_dict=user_dict, gazetteer=gazetteer, match_anywhere=spec.match_anywhere
         )
+    tagger.tag(" ")  # Builds its tables before threads share it, and refuses a model that cannot read raw text.
+    return tagger
 
 
 def _checksums(paths: Sequence[str | None]) -> tuple[str | None, ...]:

@@ -42,7 +42,12 @@ def invent():
             "LOC": lambda: choose(["北京", "上海", "南京", "成都", "杭州", "武汉"]),
             "DRUG": lambda: choose("阿布氯甲") + choose("莫洛雷硝") + choose(["西林", "他定", "沙星"]),
         }
-        patterns = ["PER|在|LOC|服用了|DRUG|。", "昨天|PER|去了|LOC|。", "医生给|PER|开了|DRUG|。", "LOC|的药店有|DRUG|。"]
+        patterns = [
+            "PER|在|LOC|服用了|DRUG|。",
+            "昨天|PER|去了|LOC|。",
+            "医生给|PER|开了|DRUG|。",
+            "LOC|的药店有|DRUG|。",
+        ]
         made = []
         for _ in range(count):
             text, entities = "", []

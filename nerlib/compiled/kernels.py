@@ -1,6 +1,7 @@
 """Decorators that compile functions with numba."""
 
 import hashlib
+import logging
 import re
 from collections.abc import Callable
 from functools import cache
@@ -9,6 +10,7 @@ from typing import Any, TypeVar
 
 import numba
 import numpy as np
+from numba.core import event
 
 from nerlib.compiled.cache import cache_folder, is_writable
 
@@ -43,6 +45,23 @@ def step(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A `step` that is small enough to be copied into each caller."""
     return numba.njit(function, _nrt=False, no_cpython_wrapper=True, forceinline=True, **_OPTIONS)
+
+
+class _FirstCompile(event.Listener):
+    """Explains the pause when kernels are not in the cache."""
+
+    has_spoken = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(("nerlib.", "pipeline.")):
+            self.has_spoken = True
+            logging.getLogger("nerlib").warning("Compiling for this machine; it is done once, in under a minute.")
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstCompile())
 
 
 @cache

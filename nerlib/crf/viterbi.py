@@ -57,7 +57,7 @@ def _arriving(before: np.ndarray, steps: np.ndarray, label: int, lane: int) -> A
 def _trace_back(emissions: np.ndarray, transitions: np.ndarray, best: np.ndarray, path: np.ndarray) -> float:
     """Repeating a sum to see which label gave it is cheaper than keeping back-pointers. Of equals, the lowest wins."""
     last, labels = len(path) - 1, np.uint32(transitions.shape[1])
-    label = np.uint32(0)
+    label: Any = np.uint32(0)
     for other in range(labels):
         if best[last, other] > best[last, label]:
             label = other

@@ -11,9 +11,11 @@ from nerlib.compiled.vectors import aligned_zeros, prefetch
 KEY_LIMIT = 2**63
 _KEY, _NUMBER = 0, 1  # the columns of a slot; the number is stored plus one, so that zeros are an empty table
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-_BUCKET = 4  # slots in a cache line; every search starts at the first of one
+_BUCKET = 4  # slots, within one cache line; every search starts at the first of a bucket
+_COMPACT_LOAD = 0.35
 _LOOK_AHEAD = 24
 _BLOCK = 1 << 14
+_SMALL_BLOCK = 512  # keys whose buckets are still in the cache when the new ones among them are added
 
 
 class KeyTable:
@@ -41,8 +43,8 @@ class KeyTable:
         return _find(self.slots, keys)
 
     def compacted(self) -> np.ndarray:
-        """The slots of the smallest table with these keys, for `find_keys`."""
-        return _regrow(self.slots, KeyTable(self.size).slots)
+        """Slots for `find_keys` that take little of the cache. They may be cast to int32 if the keys fit."""
+        return _regrow(self.slots, _empty_slots(_BUCKET * (1 + int(self.size / _COMPACT_LOAD) // _BUCKET)))
 
 
 class TupleTable:
@@ -84,40 +86,33 @@ def _empty_slots(count: int) -> np.ndarray:
 
 @inline
 def _home(slots: np.ndarray, key: int) -> np.uint64:
-    mixed = np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)
-    return (mixed * np.uint64(len(slots) // _BUCKET) >> np.uint64(32)) * np.uint64(_BUCKET)
-
-
-@inline
-def _number_of(slots: np.ndarray, key: int) -> int:
-    """The key's number, or -1. Its first bucket nearly always settles that, and is read without a branch."""
-    home, stored = _home(slots, key), 0
-    for slot in range(_BUCKET):
-        stored |= choose(slots[home + np.uint64(slot), _KEY] == key, slots[home + np.uint64(slot), _NUMBER], 0)
-    if choose(stored == 0, slots[home + np.uint64(_BUCKET - 1), _NUMBER], 0):
-        stored = slots[_slot_of(slots, key), _NUMBER]
-    return stored - 1
+    """The bucket where the search for `key` starts."""
+    return (np.uint64(key) * _GOLDEN_RATIO >> np.uint64(32)) * np.uint64(len(slots) // _BUCKET) >> np.uint64(32)
 
 
 @inline
 def _slot_of(slots: np.ndarray, key: int) -> np.uint64:
     """The slot that holds `key`, or the empty one where it belongs."""
-    slot = _home(slots, key)
+    slot = _home(slots, key) * np.uint64(_BUCKET)
     while (slots[slot, _KEY] != key) & (slots[slot, _NUMBER] != 0):
-        slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
+        slot = np.uint64(choose(np.int64(slot) + 1 < len(slots), np.int64(slot) + 1, 0))
     return slot
-
-
-@inline
-def _prefetch_later(slots: np.ndarray, keys: np.ndarray, index: int) -> None:
-    prefetch(slots, (_home(slots, keys[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))]), 0))
 
 
 @step
 def find_keys(slots: np.ndarray, keys: np.ndarray, numbers: np.ndarray) -> None:
+    """A key's first bucket nearly always settles it, and is prefetched and read without a branch."""
+    buckets, homes = slots.reshape(-1, 2 * _BUCKET), numbers
     for index in range(len(keys)):
-        _prefetch_later(slots, keys, index)
-        numbers[index] = _number_of(slots, keys[index])
+        homes[index] = _home(slots, keys[index])
+    for index in range(len(keys)):
+        prefetch(buckets, (homes[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))], 0))
+        key, bucket, stored = keys[index], buckets[np.uint32(homes[index])], 0
+        for slot in range(0, 2 * _BUCKET, 2):
+            stored = choose(bucket[slot + _KEY] == key, stored | bucket[slot + _NUMBER], stored)
+        if choose(stored == 0, bucket[2 * _BUCKET - 1], 0):
+            stored = slots[_slot_of(slots, key), _NUMBER]
+        numbers[index] = stored - 1
 
 
 @kernel
@@ -129,13 +124,16 @@ def _find(slots: np.ndarray, keys: np.ndarray) -> np.ndarray:
 
 @kernel
 def _add(slots: np.ndarray, size: int, keys: np.ndarray, numbers: np.ndarray) -> int:
-    for index in range(len(keys)):
-        _prefetch_later(slots, keys, index)
-        numbers[index] = _number_of(slots, keys[index])
-        if numbers[index] < 0:
-            slot = _slot_of(slots, keys[index])
-            slots[slot, _KEY], slots[slot, _NUMBER], numbers[index] = keys[index], size + 1, size
-            size += 1
+    for first in range(0, len(keys), _SMALL_BLOCK):
+        end = min(first + _SMALL_BLOCK, len(keys))
+        find_keys(slots, keys[first:end], numbers[first:end])
+        for index in range(first, end):
+            if numbers[index] < 0:
+                slot = _slot_of(slots, keys[index])
+                if not slots[slot, _NUMBER]:
+                    size += 1
+                    slots[slot, _KEY], slots[slot, _NUMBER] = keys[index], size
+                numbers[index] = slots[slot, _NUMBER] - 1
     return size
 
 

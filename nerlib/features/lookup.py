@@ -21,9 +21,9 @@ from nerlib.features.templates import Cell, Template, TemplateSet, boundary_toke
 from nerlib.segment.segmenter import Segmenter, Words
 from nerlib.text.codepoints import Texts
 
-_DIRECT_KEYS = 1 << 20  # A group with no more possible keys than this needs no hashing.
+_DIRECT_KEYS = 1 << 21  # A group with no more possible keys than this needs no hashing.
 _CACHED_BYTES = 1 << 18  # The rows of a larger group are prefetched,
-_LOOK_AHEAD = 12  # this many slots early.
+_LOOK_AHEAD = 32  # this many slots early.
 _TOGETHER = 4  # positions that share each pass over the templates
 
 _CELL = np.dtype([("column", "i8"), ("shift", "i8"), ("multiplier", "i8")])
@@ -133,11 +133,18 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
         np.array(templates, _TEMPLATE),
         np.array(distant, _TEMPLATE),
         np.concatenate(direct),
-        np.concatenate(hashed, out=aligned_zeros(sum(each.size for each in hashed), np.int64).reshape(-1, 2)),
+        _join_slots(hashed),
         laid_out,
         float(scale),
         mask,
     )
+
+
+def _join_slots(tables: list[np.ndarray]) -> np.ndarray:
+    slots = np.concatenate(tables)
+    joined = aligned_zeros(slots.size, np.int32 if slots.max(initial=0) < 2**31 else np.int64).reshape(-1, 2)
+    joined[:] = slots
+    return joined
 
 
 def _aligned(size: int, item_bytes: int) -> int:

@@ -89,7 +89,8 @@ def read_templates(name: str | Path) -> TemplateSet:
 
 def parse_templates(text: str, source: str) -> TemplateSet:
     settings = {"unit": "character", "columns": "", "optional": ""}
-    lines, cues = [], {}
+    lines = []
+    cues: dict[str, int] = {}
     for number, line in enumerate(text.splitlines(), 1):
         line = line.strip()
         if setting := _SETTING.fullmatch(line):

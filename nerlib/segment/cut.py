@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from nerlib.schema import TOKEN
 from nerlib.segment.segmenter import Segmenter
-from nerlib.text.codepoints import Strings, decode, decode_one, to_arrow
+from nerlib.text.codepoints import Strings, decode_batch, decode_one
 from nerlib.text.spans import spans_to_arrow
 
 
@@ -33,11 +33,10 @@ def cut(text: str, *, user_dict: str | Path | None = None) -> list[Token]:
 
 def cut_batch(texts: Strings, *, user_dict: str | Path | None = None) -> pa.ListArray:
     """`cut` for each text, as Arrow lists of `struct<start, end, text, pos>`. None gives null."""
-    segmenter, strings = _segmenter(user_dict), to_arrow(texts)
-    batch = decode(strings)
+    segmenter = _segmenter(user_dict)
+    batch, nulls = decode_batch(texts)
     words = segmenter.segment(batch)
     pos = pa.array(segmenter.pos_names).take(words.pos)
-    nulls = strings.is_null() if strings.null_count else None
     return spans_to_arrow(batch, words.bounds[:-1], words.bounds[1:], TOKEN, {"pos": pos}, nulls)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from nerlib.text.codepoints import Texts
 
-CHUNK_CHARACTERS = 12_000
+CHUNK_CHARACTERS = 8_000
 
 
 class Chunk(NamedTuple):

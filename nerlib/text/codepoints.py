@@ -1,6 +1,7 @@
 """Between strings and arrays of code points."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -46,6 +47,17 @@ def decode(strings: pa.LargeStringArray) -> Texts:
     _, offsets, data = strings.buffers()
     offsets = np.frombuffer(offsets, np.int64)[strings.offset : strings.offset + len(strings) + 1]
     return Texts(*_decode_utf8(_read_only(np.frombuffer(data or b"", np.uint8)), _read_only(offsets)))
+
+
+def decode_batch(texts: Strings) -> tuple[Texts, pa.BooleanArray | None]:
+    """The code points of any collection of strings and, if there are nulls, which texts are."""
+    if isinstance(texts, list):
+        with suppress(TypeError, UnicodeEncodeError):  # Arrow takes None, and explains what is wrong.
+            codes = np.frombuffer(bytearray("".join(texts), "utf-32-le"), np.int32)
+            lengths = np.fromiter(map(len, texts), np.int64, len(texts))
+            return Texts(codes, np.concatenate(([0], lengths.cumsum()))), None
+    strings = to_arrow(texts)
+    return decode(strings), strings.is_null() if strings.null_count else None
 
 
 def decode_one(text: str) -> Texts:

@@ -92,7 +92,7 @@ class Plan:
         preparer = Preparer(templates, scheme, fold, (*(base.user_words if base else ()), *inputs.user_words))
         share = held_out_share(surveys) if chosen.patience and not dev else 0.0
         contents = [each.digest for each in (*surveys, *dev)]
-        identity = digest((record(chosen, surveys), contents, preparer, base))
+        identity = digest((record(chosen, surveys) | {"nerlib": None}, contents, preparer, base))
         return cls(chosen, tuple(surveys), preparer, base, share, identity)
 
     @cached_property

@@ -40,7 +40,7 @@ def open_job(settings: Settings, runner: Runner, *, overwrite: bool, watch: bool
                 "give another --output, or --overwrite to write beside them"
             )
         schema = sample_schema(sources, settings)
-        settings.tagger.load().tag(" ")
+        settings.tagger.load()
 
     with folder.locked():
         if overwrite and not runner.dry_run:

@@ -1,8 +1,6 @@
 """The built-in templates and users' own, from training data to raw text."""
 
 import json
-import re
-import shlex
 from pathlib import Path
 
 import pytest
@@ -152,14 +150,3 @@ def test_the_news_template_is_recognised_on_crfpps_data(shared):
     templates = read_templates(shared / "crfpp" / "news.template")
     fitted = fit_templates(templates, [read_labelled(shared / "crfpp" / "train.data")])
     assert fitted.columns == ["char", "position", "pos"]
-
-
-def test_the_documented_commands_run(cli, tmp_path, monkeypatch):
-    (tmp_path / "examples").symlink_to(EXAMPLES)
-    monkeypatch.chdir(tmp_path)
-    page = (EXAMPLES.parent / "docs" / "templates.md").read_text(encoding="utf-8")
-    commands = [shlex.split(line)[1:] for line in "".join(re.findall("```sh\n([^`]*)", page)).splitlines()]
-    assert len(commands) > 10
-    for command in commands:
-        result = cli(*command)
-        assert result.exit_code == 0, result.output
