@@ -13,9 +13,8 @@ from typing import Any
 import sklearn_crfsuite
 
 import nerlib
-from benchmarks.common import news, parser, print_table, run, seconds
+from benchmarks.common import NERLIB, news, parser, print_table, run, seconds
 
-NERLIB = (sys.executable, "-m", "pipeline.cli")
 REPEATS = 2
 TEMPLATES = [
     *(f"%x[{shift},0]" for shift in range(-2, 3)),

@@ -10,14 +10,13 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.common import characters, news, parser, print_table
+from benchmarks.common import NERLIB, characters, news, parser, print_table
 from benchmarks.toolkit import write_columns
 
 _NEAR = 1.001
-_TIMED_ITERATIONS = 8
+_GOALS = {"CRF++": 10, "Wapiti": 5, "python-crfsuite": 5}  # times our time
 _OBJECTIVE = re.compile(r"(?:obj=|loss )([\d,.]+)")
 _WAPITI = "train --nthread 2 --rho1 0 --rho2 1 --stopeps 0 --stopwin 0"  # the objective of crf_learn -c 1
-_NERLIB = (sys.executable, "-u", "-m", "pipeline.cli")
 _TEXTBOOK = (sys.executable, "-u", "-m", "benchmarks.training_textbook")
 
 
@@ -48,7 +47,7 @@ def follow(command: Sequence[object], stop: Callable[[list[Iteration]], bool] = 
 
 
 def race(
-    problem: str, ours: Sequence[object], peers: dict[str, Sequence[object]], counts: dict[str, int], limit: float
+    problem: str, ours: Sequence[object], peers: dict[str, Sequence[object]], stop_early: bool
 ) -> Iterator[list[str]]:
     """The optimum is where our own run converges."""
 
@@ -61,17 +60,10 @@ def race(
     count, near = next((count, each) for count, each in enumerate(run, 1) if each.objective <= target)
     yield row("nerlib", count, near, f"optimum {run[-1].objective:,.1f}")
     for name, command in peers.items():
-        if name in counts:
-            seen = follow(command, lambda seen: len(seen) >= _TIMED_ITERATIONS)
-            each = (seen[-1].seconds - seen[1].seconds) / (len(seen) - 2)
-            projected = seen[-1]._replace(seconds=seen[-1].seconds + each * (counts[name] - len(seen)))
-            yield row(name, counts[name], projected, f"projected to the given count from {len(seen)} timed iterations")
-        else:
-            seen = follow(command, lambda seen: seen[-1].objective <= target or seen[-1].seconds > limit * near.seconds)
-            last = seen[-1]
-            yield row(
-                name, len(seen), last, "" if last.objective <= target else f"stopped short, at {last.objective:,.1f}"
-            )
+        limit = _GOALS[name] * near.seconds if stop_early else math.inf
+        seen = follow(command, lambda seen, limit=limit: seen[-1].objective <= target or seen[-1].seconds > limit)
+        last = seen[-1]
+        yield row(name, len(seen), last, "" if last.objective <= target else f"stopped short, at {last.objective:,.1f}")
 
 
 def main() -> None:
@@ -79,16 +71,8 @@ def main() -> None:
     options.add_argument("--template", type=Path, required=True, help="CRF++ templates for the three columns")
     options.add_argument("--crf-learn", type=Path, help="CRF++'s program; skipped if absent")
     options.add_argument("--wapiti", type=Path, help="Wapiti's program; skipped if absent")
-    options.add_argument(
-        "--iterations",
-        nargs="*",
-        default=[],
-        metavar="PEER=N",
-        help="time a few iterations of CRF++, Wapiti or python-crfsuite, and project to the N that it needs",
-    )
-    options.add_argument("--limit", type=float, default=math.inf, metavar="X", help="stop a peer at X times our time")
+    options.add_argument("--stop-early", action="store_true", help="stop a peer once it is as far behind as our goal")
     arguments = options.parse_args()
-    counts = {name: int(count) for name, _, count in (each.partition("=") for each in arguments.iterations)}
 
     with tempfile.TemporaryDirectory() as name:
         folder, template = Path(name), arguments.template
@@ -102,13 +86,13 @@ def main() -> None:
         wapiti = (*_WAPITI.split(), "-d", tiny, "-p", template, train, folder / "model")
         programs = {"CRF++": (arguments.crf_learn, *crf_learn), "Wapiti": (arguments.wapiti, *wapiti)}
         peers = {name: command for name, command in programs.items() if command[0] and command[0].exists()}
-        for command in ((*_NERLIB, "crf_learn", template, tiny, folder / "model"), (*_TEXTBOOK, "nerlib", tiny)):
+        for command in ((*NERLIB, "crf_learn", template, tiny, folder / "model"), (*_TEXTBOOK, "nerlib", tiny)):
             follow(command)  # Compiles the kernels.
 
         def rows() -> Iterator[list[str]]:
-            yield from race("template, L2", (*_NERLIB, "crf_learn", *crf_learn), peers, counts, arguments.limit)
+            yield from race("template, L2", (*NERLIB, "crf_learn", *crf_learn), peers, arguments.stop_early)
             crfsuite = {"python-crfsuite": (*_TEXTBOOK, "python-crfsuite", train)}
-            yield from race("textbook, L1", (*_TEXTBOOK, "nerlib", train), crfsuite, counts, arguments.limit)
+            yield from race("textbook, L1", (*_TEXTBOOK, "nerlib", train), crfsuite, arguments.stop_early)
 
         print_table(["Problem", "Trainer", "Iterations", "Seconds", "Against nerlib", "Peak MB", "Note"], rows())
     if skipped := set(programs) - set(peers):

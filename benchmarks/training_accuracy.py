@@ -1,6 +1,5 @@
 """Entity F1 of `nerlib.train` with no options, and of continuing from the default model on 200 sentences."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
@@ -9,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 import nerlib
-from benchmarks.common import parser, print_table, run
+from benchmarks.common import NERLIB, parser, print_table, run
 from nerlib.dataset import Dataset
 from nerlib.formats.labelled import read_labelled, to_datasets
 
@@ -77,7 +76,7 @@ def at_size(data: Path, quick: bool) -> Iterator[list[str]]:
     for name, path in {"news/train": data / "news/train.bio.gz", "silver": silver}.items():
         with tempfile.TemporaryDirectory() as folder:
             model = Path(folder, "model")
-            taken = run(sys.executable, "-m", "pipeline.cli", "train", path, "--output", model)
+            taken = run(*NERLIB, "train", path, "--output", model)
             tagger = nerlib.load(model)
         characters = tagger.model.training["data"][0]["characters"]
         score = f1(read_labelled(data / "news/dev.bio.gz"), tagger)

@@ -1,6 +1,5 @@
 """What a round of L-BFGS costs: on one thread and two, on Beam's DirectRunner, and on ten times the data."""
 
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -10,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import parser, print_table
+from benchmarks.common import NERLIB, parser, print_table
 from benchmarks.training import follow
 from nerlib.crf.encoded import flatten
 from nerlib.crf.lattice import make_mask
@@ -39,7 +38,7 @@ def cpu_seconds(function: Callable[..., object], *arguments: object) -> float:
 def time_rounds(*arguments: object) -> tuple[float, int]:
     """The seconds that an iteration takes, and the process's peak bytes."""
     with tempfile.TemporaryDirectory() as folder:
-        command = (sys.executable, "-u", "-m", "pipeline.cli", "train", *arguments, "--output", Path(folder, "model"))
+        command = (*NERLIB, "train", *arguments, "--output", Path(folder, "model"))
         options = ("--l2", 0.5, "--template", "default", "--min-count", _MIN_COUNT, "--max-iterations", _ITERATIONS)
         seen = follow((*command, *options))
     # Beam reports a job's rounds at once, so start from the last line of the first job.

@@ -57,6 +57,10 @@ def test_emoji_are_not_names():
     assert [entity.text for entity in nerlib.load().tag("今天好开心😂😂😂🎉🎉和李明一起☀☀☀")] == ["今天", "李明"]
 
 
+def test_common_words_hold_no_names():
+    assert nerlib.load().tag("他爱看京剧和奥运") == []
+
+
 def test_the_file_is_small():
     assert DEFAULT_MODEL.stat().st_size < 30_000_000
 

@@ -9,6 +9,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.compiled.pinned import Pinned, pin
@@ -21,7 +22,7 @@ from nerlib.features.templates import Cell, Template, TemplateSet, boundary_toke
 from nerlib.segment.segmenter import Segmenter, Words
 from nerlib.text.codepoints import Texts
 
-_DIRECT_KEYS = 1 << 21  # A group with no more possible keys than this needs no hashing.
+_DIRECT_KEYS = 1 << 23  # A group with no more possible keys than this needs no hashing.
 _CACHED_BYTES = 1 << 18  # The rows of a larger group are prefetched,
 _LOOK_AHEAD = 32  # this many slots early.
 _TOGETHER = 4  # positions that share each pass over the templates
@@ -93,18 +94,22 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
         radices = index.radices(members[0].family)
         multipliers = np.array([math.prod(radices[cell + 1 :]) for cell in range(len(shape))], np.int64)
         row_size = _aligned(len(members) * width, weights.itemsize)
-        table, keys = KeyTable(), []
+        is_hashed = math.prod(radices) > _DIRECT_KEYS
+        table = KeyTable(sum(len(index.values[families.index(each.family)]) for each in members) // 2)
+        numbered = np.full(0 if is_hashed else math.prod(radices), -1, np.int32)
         for place, template in enumerate(members):
             family = families.index(template.family)
-            keys.append(index.values[family] @ multipliers)
-            rows = size + place * width + row_size * (table.add(keys[-1]).astype(np.int64) + 1)
+            keys = index.values[family] @ multipliers
+            numbers = table.add(keys)
+            if not is_hashed:
+                numbered[keys] = numbers
+            rows = size + place * width + row_size * (numbers.astype(np.int64) + 1)
             placements.append((index.first_features[family], rows))
             templates.append((group, margin + _lowest_shift(template), place * width))
 
-        is_hashed = math.prod(radices) > _DIRECT_KEYS
         store_in = hashed if is_hashed else direct
         first_key = sum(map(len, store_in))
-        store_in.append(table.compacted() if is_hashed else table.find(np.arange(math.prod(radices))))
+        store_in.append(table.compacted() if is_hashed else numbered)
         groups.append(
             (len(cells), len(cells) + len(shape), is_hashed, first_key, first_key + len(store_in[-1]), size, row_size)
         )
@@ -119,7 +124,9 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
     for first, rows in placements:
         _place(weights[first : first + len(rows)], rows, laid_out)
     outside = [boundary_token(shift) for shift in range(-margin, margin + 1) if shift]
-    margins = np.array([index.value_ids(name, outside) for name in columns], np.int32).reshape(len(columns), 2 * margin)
+    margins = np.array([_ids_of(outside, index.vocabularies[name]) for name in columns], np.int32).reshape(
+        len(columns), 2 * margin
+    )
     return _Tables(
         make_recipe(
             columns,
@@ -138,6 +145,11 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
         float(scale),
         mask,
     )
+
+
+def _ids_of(values: list[str], vocabulary: pa.Array) -> list[int]:
+    """As `TemplateIndex.value_ids`, without first making a dict of the whole vocabulary."""
+    return [vocabulary.index(value).as_py() + 1 for value in values]
 
 
 def _join_slots(tables: list[np.ndarray]) -> np.ndarray:

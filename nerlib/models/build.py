@@ -71,7 +71,8 @@ def main(data: Path, output: Path) -> None:
         "command": "python -m nerlib.models.build",
         "data": [survey(*part).describe() for part in parts],
     }
-    calibration = DevSet(dev, preparer, network.index).calibration(weights)
+    # Users' text is less like the training data than news/dev is, so scores are calibrated on the harder sets.
+    calibration = DevSet(dev[1:], preparer, network.index).calibration(weights)
     write_model(
         Model(scheme.labels, network, fold=fold, numeric=True, calibration=calibration, training=training), output
     )

@@ -1,5 +1,7 @@
 """The `nerlib` command. Each subcommand is the `command` of a module here, which imports numba and Beam late."""
 
+import atexit
+import gc
 from importlib import import_module
 from typing import Any
 
@@ -34,3 +36,6 @@ class _Commands(click.Group):
 @click.version_option(package_name="nerlib")
 def main() -> None:
     """Find people, places, organisations, dates and amounts in Chinese text."""
+    # numba and Beam make many objects that live to the end, and searching those for cycles slows starting and stopping.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
