@@ -24,7 +24,12 @@ test-cluster: .venv-cluster/installed
 bench: .venv-bench/installed
 	.venv-bench/bin/python -m benchmarks --data $(DATA)
 
-.venv/installed: EXTRAS = dev
+.venv/installed: pyproject.toml
+	$(PYTHON) -m venv .venv
+	.venv/bin/pip install --quiet --editable '.[dev]'
+	touch $@
+
+# uv resolves these larger sets of packages much faster than pip.
 .venv-neural/installed: EXTRAS = neural-dev
 .venv-cluster/installed: EXTRAS = cluster
 .venv-bench/installed: EXTRAS = bench

@@ -33,24 +33,27 @@ class Tagged(NamedTuple):
 class Bench:
     def __init__(self, texts: list[str], folder: Path, sizes: list[int], quick: bool) -> None:
         self.texts, self.folder, self.sizes, self.quick = texts, folder, sizes, quick
-        tagger = nerlib.load()
-        batches = [pa.array(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
-        tagger.tag_batch(["北京"])
-        self.one_core = characters(texts) / sum(seconds(tagger.tag_batch, batch) for batch in batches)
+        self._tagger = nerlib.load()
+        self._batches = [pa.array(texts[start : start + _BATCH]) for start in range(0, len(texts), _BATCH)]
+        self._tagger.tag_batch(["北京"])
+
+    def one_core(self) -> float:
+        """The rate of `tag_batch` just now, as a machine's speed drifts."""
+        return characters(self.texts) / sum(seconds(self._tagger.tag_batch, batch) for batch in self._batches)
 
     def scale(self) -> Iterator[Row]:
         peaks = []
         for size in self.sizes:
             path = self.write("scale.txt", size)
-            tagged = self.tag(path)
+            before, tagged, after = self.one_core(), self.tag(path), self.one_core()
             peaks.append(tagged.peak_bytes)
             memory = f"; memory {peaks[-1] / peaks[0]:.2f}x the first size's" if len(peaks) > 1 else ""
-            yield tagged.row(f"text, {size:,} MB", f"{tagged.speed / self.one_core:.2f}x one core{memory}")
+            yield tagged.row(f"text, {size:,} MB", f"{2 * tagged.speed / (before + after):.2f}x one core{memory}")
             again = self.tag(path, resume=True)
             yield "the same command again", f"{again.seconds:.1f} s", f"{again.peak_bytes / 1e6:,.0f} MB", ""
 
     def formats(self) -> Iterator[Row]:
-        size = min(self.sizes[0], 300)
+        size = min(self.sizes[0], 200)
         path = self.write("a.txt", size)
         plain = self.tag(path)
         yield plain.row(f"text, {size} MB")
@@ -103,7 +106,7 @@ class Bench:
         tag()
         path.write_text("\n".join(self.texts), encoding="utf-8")
         speed = characters(self.texts) / seconds(tag)
-        yield "TagEntities on strings, one core", f"{rate(speed)}/s", "", f"{speed / self.one_core:.2f}x one core"
+        yield "TagEntities on strings, one core", f"{rate(speed)}/s", "", f"{speed / self.one_core():.2f}x one core"
 
     def tag(self, path: Path, *options: str, resume: bool = False) -> Tagged:
         output = self.folder / "output"
@@ -172,7 +175,7 @@ def main() -> None:
         sizes = arguments.megabytes or [50 if arguments.quick else 500]
         bench = Bench(texts[: 200_000 if arguments.quick else None], Path(folder), sizes, arguments.quick)
         bench.tag(bench.write("a.txt", 0), "--tokens", "--scores")  # compiles the kernels
-        print(f"One core of `tag_batch`: {rate(bench.one_core)} characters a second. Job times include start-up.\n")
+        print(f"One core of `tag_batch`: {rate(bench.one_core())} characters a second. Job times include start-up.\n")
         rows = (row for case in arguments.cases for row in getattr(bench, case)())
         print_table(["Case", "Time, characters", "Peak memory", "Compared"], rows)
 
