@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import logging
+import sys
 from importlib import import_module
 from typing import Any
 
@@ -39,3 +41,6 @@ def main() -> None:
     # numba and Beam make many objects that live to the end, and searching those for cycles slows starting and stopping.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    # The library's notices are plain lines, whatever format Beam gives the root logger.
+    notices = logging.getLogger("nerlib")
+    notices.handlers, notices.propagate = [logging.StreamHandler(sys.__stderr__)], False
