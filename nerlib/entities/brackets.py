@@ -11,8 +11,8 @@ from nerlib.text.spans import Spans
 _PAIRS = ("“”", "‘’", "「」", "『』", "《》", "()", "（）", "【】")
 # By code point: the number of its pair from 1, negative for the one that closes.
 _BRACKETS = np.zeros(ord(max("".join(_PAIRS))) + 2, np.int8)
-for _number, (_opening, _closing) in enumerate(_PAIRS, 1):
-    _BRACKETS[[ord(_opening), ord(_closing)]] = _number, -_number
+for _number, _pair in enumerate(_PAIRS, 1):
+    _BRACKETS[list(map(ord, _pair))] = _number, -_number
 
 
 def balance(spans: Spans, codes: np.ndarray, bounds: np.ndarray) -> None:

@@ -88,7 +88,8 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
     weights = weights if weights.dtype == np.int8 else weights.astype(np.float32)
     groups, templates, distant, placements = [], [], [], []
     cells: list[tuple[int, int, int]] = []
-    direct, hashed = [np.empty(0, np.int32)], [np.empty((0, 2), np.int64)]
+    direct: list[np.ndarray] = [np.empty(0, np.int32)]
+    hashed: list[np.ndarray] = [np.empty((0, 2), np.int64)]
     size = 0
     for group, (shape, members) in enumerate(_group(index.templates).items()):
         radices = index.radices(members[0].family)
