@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
+from nerlib.cores import thread_count
 from nerlib.crf.encoded import build_lattice, flatten, table_rows
 from nerlib.crf.forward_backward import posteriors
 from nerlib.crf.lattice import Lattice, make_mask
@@ -94,7 +95,6 @@ class CRF:
         """Train on sequences of features and their labels. With `verbose`, dev data is scored at each iteration."""
         from nerlib.training.lbfgs import LbfgsSettings
         from nerlib.training.sparse import Selection, select_features
-        from nerlib.training.threads import thread_count
         from nerlib.training.unmasked import fit_unmasked
 
         if self.algorithm not in (None, "lbfgs"):

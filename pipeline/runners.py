@@ -12,6 +12,7 @@ from apache_beam.io.filesystems import FileSystems
 from apache_beam.options.pipeline_options import PipelineOptions, TestOptions
 from apache_beam.runners.portability.fn_api_runner import FnApiRunner
 
+from nerlib.cores import thread_count
 from nerlib.errors import NerlibError
 from pipeline.beam_options import check_arguments
 from pipeline.cancelling import local_run
@@ -30,9 +31,7 @@ class Runner:
     ) -> None:
         self.name = _full_name(name)
         self.is_local = self.name == "DirectRunner"
-        if workers is not None and workers < 1:
-            raise NerlibError(f"--workers is {workers}; give 1 or more")
-        self.workers = workers or _cores()
+        self.workers = thread_count(workers)
         self._arguments, shared_disk = check_arguments(beam_arguments, for_engine=not self.is_local)
         if shared_disk and self.name == "DataflowRunner":
             raise NerlibError("--shared-disk does not apply, as Dataflow's workers mount no disk of yours; use gs://")
@@ -84,10 +83,6 @@ def _full_name(name: str) -> str:
         if known.lower() in (name.lower(), f"{name.lower()}runner"):
             return known
     raise NerlibError(f"--runner {name} is not known; choose from {', '.join(_NAMES)}")
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from nerlib.cores import thread_count
 from nerlib.crfpp.rows import as_dataset, pieces
 from nerlib.errors import NerlibError
 from nerlib.features.spelled import Spelled, StringIndex, StringWeights, as_in_crfpp, file_frame, spell_frame
@@ -17,7 +18,6 @@ from nerlib.formats.encoding import read_text
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
 from nerlib.training.limits import release_memory, require_room
-from nerlib.training.threads import thread_count
 from nerlib.training.unmasked import fit_unmasked, shard_size
 
 _PATIENCE = 3  # iterations over which `eta` is measured

@@ -9,6 +9,7 @@ from nerlib.entities.numeric import find_numeric
 from nerlib.segment.segmenter import Segmenter
 from nerlib.text.characters import among, character_set, is_ideograph, skip
 from nerlib.text.codepoints import Texts
+from nerlib.text.ranges import ranges
 
 _SPACES = character_set(" \t\u3000\xa0")
 _PROSE_MARKS = character_set(",，。")
@@ -39,7 +40,7 @@ def unwrap(texts: Texts, segmenter: Segmenter) -> tuple[Texts, np.ndarray] | Non
         wrapped[~wrapped] = _cut_a_word(texts.codes, breaks[:, ~wrapped], segmenter)
     if not wrapped.any():
         return None
-    kept = _positions(np.append(0, breaks[_END, wrapped]), np.append(breaks[_START, wrapped], len(texts.codes)))
+    kept = ranges(np.append(0, breaks[_END, wrapped]), np.append(breaks[_START, wrapped], len(texts.codes)))
     return Texts(texts.codes[kept], np.searchsorted(kept, texts.bounds)), kept
 
 
@@ -47,17 +48,11 @@ def _cut_a_word(codes: np.ndarray, breaks: np.ndarray, segmenter: Segmenter) -> 
     """Segmenting, not looking up, keeps 上海 and 南京 apart although 海南 is a word."""
     starts, ends = breaks[[_WINDOW_START, _END]].T.ravel(), breaks[[_START, _WINDOW_END]].T.ravel()
     edges = np.append(0, np.cumsum(ends - starts))
-    windows, joints = Texts(codes[_positions(starts, ends)], edges[::2].copy()), edges[1::2]
+    windows, joints = Texts(codes[ranges(starts, ends)], edges[::2].copy()), edges[1::2]
     words, numeric = segmenter.segment(windows), find_numeric(windows)
     word = np.searchsorted(words.bounds, joints, "right") - 1
     in_word = (words.bounds[word] < joints) & (words.entries[word] >= 0)
     return in_word | (np.searchsorted(numeric.starts, joints) > np.searchsorted(numeric.ends, joints, "right"))
-
-
-def _positions(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
-    """The ranges from each start to its end, one after another."""
-    lengths = ends - starts
-    return np.repeat(ends - np.cumsum(lengths), lengths) + np.arange(lengths.sum())
 
 
 @kernel

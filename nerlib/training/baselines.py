@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from nerlib.cores import thread_count
 from nerlib.crf.encoded import Features
 from nerlib.crf.lattice import make_mask
 from nerlib.entities.scheme import Scheme
@@ -33,7 +34,7 @@ from nerlib.training.gradient import Shard
 from nerlib.training.lbfgs import LbfgsSettings
 from nerlib.training.limits import require_room
 from nerlib.training.survey import sources, survey
-from nerlib.training.threads import fit_lbfgs, thread_count
+from nerlib.training.threads import fit_lbfgs
 
 _BIAS = Family(("Ubias",), ())  # the feature that every position has
 _UNKNOWN = ~0  # as a shard's label

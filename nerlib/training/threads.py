@@ -1,6 +1,5 @@
 """L-BFGS over shards that are in memory."""
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from queue import SimpleQueue
@@ -8,20 +7,13 @@ from queue import SimpleQueue
 import numpy as np
 
 from nerlib.compiled.kernels import kernel
+from nerlib.cores import thread_count
 from nerlib.crf.encoded import flat_table
 from nerlib.crf.lattice import Mask
-from nerlib.errors import NerlibError
 from nerlib.training.gradient import Shard, add_gradient
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
 from nerlib.training.limits import release_memory
 from nerlib.training.scaling import choose_scales, rows_used
-
-
-def thread_count(workers: int | None) -> int:
-    """`workers`, or the cores that this process may use."""
-    if workers is not None and workers < 1:
-        raise NerlibError(f"--workers is {workers}; give 1 or more")
-    return workers or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
 
 
 def fit_lbfgs(

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from nerlib.cores import thread_count
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import Scheme
 from nerlib.formats.labelled import Data, to_datasets
@@ -20,7 +21,6 @@ from nerlib.training.local import fit_plan
 from nerlib.training.options import BASELINES, Options
 from nerlib.training.plan import Inputs, Plan, choose_scheme, record
 from nerlib.training.survey import Survey, survey
-from nerlib.training.threads import thread_count
 
 
 def train(

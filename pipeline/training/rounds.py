@@ -11,12 +11,12 @@ from functools import partial
 import apache_beam as beam
 import numpy as np
 
+from nerlib.cores import thread_count
 from nerlib.training.dev import DevSet
 from nerlib.training.lbfgs import Lbfgs
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
 from nerlib.training.sums import Partial, add_partials, shard_gradient, sum_partials
-from nerlib.training.threads import thread_count
 from pipeline.cancelling import cancellable
 from pipeline.training.work import Work
 
