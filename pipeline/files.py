@@ -14,6 +14,7 @@ from apache_beam.io.filesystem import BeamIOError, CompressionTypes, FileMetadat
 from apache_beam.io.filesystems import FileSystems
 
 from nerlib.errors import NerlibError
+from nerlib.terminal import one_line
 from pipeline.paths import is_remote
 from pipeline.s3_clients import share_s3_client
 
@@ -40,7 +41,7 @@ def _reason(error: BaseException) -> str:
     text = str(getattr(error, "message", None) or getattr(error, "strerror", None) or error)
     if "Unable to get filesystem" in text or "dependencies are not installed" in text:
         return "no file system serves this address; install nerlib's `gcp` extra for gs://, or `aws` for s3://"
-    return text.strip().split("\n")[0]
+    return one_line(text)
 
 
 def open_file(path: str) -> BinaryIO:

@@ -1,4 +1,4 @@
-"""A picklable description of a tagger, which each worker process loads once, and the metrics of its use."""
+"""A picklable description of a tagger, which each worker process loads once."""
 
 import hashlib
 import threading
@@ -9,25 +9,23 @@ from functools import lru_cache
 from os import PathLike, fspath
 from typing import TYPE_CHECKING
 
-from apache_beam.metrics import Metrics
-
 import nerlib
 from nerlib.errors import NerlibError
 from nerlib.models import DEFAULT_MODEL
 from pipeline.files import local_copy, naming, open_file
+from pipeline.metrics import count
 
 if TYPE_CHECKING:
     from nerlib.tagger import Tagger
 
 FilePath = str | PathLike[str] | None
-_METRICS = "nerlib"
 _loading = threading.Lock()
 
 
 @dataclass(frozen=True)
 class TaggerSpec:
     paths: tuple[str | None, ...]  # of the model (None: the built-in one), the user dictionary and the gazetteer
-    checksums: tuple[str | None, ...]
+    checksums: tuple[str | None, ...]  # of the same three files
     types: tuple[str, ...] | None
     match_anywhere: bool
 
@@ -47,6 +45,7 @@ class TaggerSpec:
         return cls(paths, _checksums(paths), None if types is None else tuple(types), match_anywhere)
 
     def moved(self, move: Callable[[str], str]) -> "TaggerSpec":
+        """The same tagger, with each of its files at the path that `move` gives."""
         return replace(self, paths=tuple(path and move(path) for path in self.paths))
 
     def is_slow(self) -> bool:
@@ -58,13 +57,6 @@ class TaggerSpec:
             return _load(self)
 
 
-def publish(documents: int, characters: int, entities: int, rejects: int) -> None:
-    """Adds to the Beam counters of the step that is running."""
-    counts = {"documents": documents, "characters": characters, "entities": entities, "rejects": rejects}
-    for name, count in counts.items():
-        Metrics.counter(_METRICS, name).inc(count)
-
-
 # Beam's `Shared` would let go of the tagger between the jobs of a watch, and holds only one at a time.
 @lru_cache(maxsize=4)
 def _load(spec: TaggerSpec) -> "Tagger":
@@ -74,7 +66,7 @@ def _load(spec: TaggerSpec) -> "Tagger":
             if found != expected:
                 raise NerlibError(f"{path or DEFAULT_MODEL} is not the file that the job was started with; start again")
         model, user_dict, gazetteer = copies
-        Metrics.counter(_METRICS, "model_loads").inc()
+        count("model_loads", 1)
         tagger = nerlib.load(
             model, types=spec.types, user_dict=user_dict, gazetteer=gazetteer, match_anywhere=spec.match_anywhere
         )

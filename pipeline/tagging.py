@@ -16,7 +16,8 @@ from nerlib.errors import NerlibError
 from nerlib.schema import annotation_schema
 from nerlib.segment.cut import Token
 from nerlib.tagger import Entity
-from pipeline.tagger_spec import FilePath, TaggerSpec, publish
+from pipeline.metrics import publish
+from pipeline.tagger_spec import FilePath, TaggerSpec
 
 _BATCH_CHARACTERS, _BATCH_ELEMENTS = 100_000, 2000
 _REJECTS = "rejects"

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from pipeline.terminal import printable
+from nerlib.terminal import printable
 
 _COLOURS = {
     "PER": "red",

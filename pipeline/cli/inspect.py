@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.terminal import printable
+from nerlib.terminal import printable
 
 
 @click.command("inspect")

@@ -12,17 +12,18 @@ from typing import TYPE_CHECKING
 import click
 
 from nerlib.errors import NerlibError
+from nerlib.terminal import printable
 from pipeline.cli.highlight import print_documents
 from pipeline.job.counts import Counts
 from pipeline.job.folder import REJECTS
 from pipeline.job.ledger import Ledger
-from pipeline.terminal import printable
 
 if TYPE_CHECKING:
     from pipeline.job.preview import Preview
 
 _SHOWN_CHARACTERS = 500
 _BAR_SECONDS, _LOG_SECONDS = 0.5, 30
+_FOLLOWING_SHARE = 0.02  # of the time, at most, goes to reading receipts
 
 
 def report(message: str) -> None:
@@ -34,9 +35,11 @@ def showing_progress(ledger: Ledger) -> Iterator[None]:
     """A bar on a terminal, or a line now and then in a log. It follows the receipts, so it serves every runner."""
     total = max(sum(source.size for source in ledger.plan.sources().values()), 1)
     if not sys.stderr.isatty():
-        with _following(
-            ledger, _LOG_SECONDS, lambda done: report(f"{done.input_bytes / total:.0%}, {done.rows:,} documents")
-        ):
+
+        def log(done: Counts) -> None:
+            report(f"{done.input_bytes / total:.0%}, {done.rows:,} documents")
+
+        with _following(ledger, _LOG_SECONDS, log):
             yield
         return
     from rich.console import Console
@@ -58,7 +61,7 @@ def _following(ledger: Ledger, interval: float, show: Callable[[Counts], None]) 
 
     def follow() -> None:
         took = 0.0
-        while not over.wait(max(interval, 50 * took)):
+        while not over.wait(max(interval, took / _FOLLOWING_SHARE)):
             start = time.thread_time()
             with suppress(NerlibError, OSError):  # If the fault lasts, the job itself reports it.
                 ledger.refresh()
@@ -75,10 +78,13 @@ def _following(ledger: Ledger, interval: float, show: Callable[[Counts], None]) 
 
 
 def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None:
-    """The totals of the whole folder, and the speed of this run."""
+    """The totals of the whole folder, and the speed of this run if it took `seconds`."""
     totals = ledger.totals()
-    characters = totals.characters - before.characters
-    speed = f"{characters / seconds:,.0f} characters a second, for {seconds:.1f} s" if seconds else ""
+    speed = ""
+    if seconds and totals.records > before.records:
+        speed = f"{(totals.characters - before.characters) / seconds:,.0f} characters a second, for {seconds:.1f} s"
+    elif seconds:
+        speed = "nothing was left to do"
     _print_lines(
         documents=f"{totals.rows:,}" + (f" ({before.rows:,} from earlier runs)" if before.rows else ""),
         characters=f"{totals.characters:,}",
@@ -87,7 +93,7 @@ def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None
         f" + {totals.blank_lines:,} blank lines",
         rejects=totals.reasons and f"{_listed(totals.reasons)}; see {ledger.folder.path(REJECTS)}",
         files=f"{len(ledger.plan.sources()):,}" + (f": {_listed(totals.encodings)}" if totals.encodings else ""),
-        speed=speed if totals.records > before.records else seconds and "nothing was left to do",
+        speed=speed,
         output=ledger.folder.root,
     )
 
@@ -99,22 +105,22 @@ def print_preview(preview: "Preview", workers: int) -> None:
         [[entity for entity in own if entity["end"] <= _SHOWN_CHARACTERS] for own in entities],
     )
     counts, projected = preview.counts, preview.projected
-    share = projected["rejects"] / max(projected["rows"] + projected["rejects"], 1)
+    share = projected.rejects / max(projected.rows + projected.rejects, 1)
     click.echo()
     _print_lines(
         input=f"{_size(sum(source.size for source in preview.sources))} in {len(preview.sources):,} file(s)",
         sampled=f"{counts.records:,} records"
         + (f" from files in {_listed(counts.encodings)}" if counts.encodings else ""),
         columns=", ".join(preview.columns),
-        documents=f"about {projected['rows']:,.0f}",
-        rejects=f"about {projected['rejects']:,.0f} ({share:.1%})"
+        documents=f"about {projected.rows:,.0f}",
+        rejects=f"about {projected.rejects:,.0f} ({share:.1%})"
         + (f"; seen: {_listed(counts.reasons)}" if share else ""),
-        output=f"about {_size(projected['bytes'])}",
-        time=f"about {timedelta(seconds=round(projected['seconds'] / workers))} on {workers} core(s), after start-up",
+        output=f"about {_size(projected.output_bytes)}",
+        time=f"about {timedelta(seconds=round(projected.seconds / workers))} on {workers} core(s), after start-up",
     )
     for reject in preview.rejects[:5]:
         report(f"Reject: {reject.source}, offset {reject.offset}: {reject.reason}")
-    for failure in counts.failures.values():
+    for failure in preview.failures:
         report(f"Unreadable: {failure}")
 
 

@@ -37,6 +37,7 @@ class Counts:
         return self.rejects / max(self.rows + self.rejects, 1)
 
     def _add(self, other: dict[str, Any]) -> None:
+        """Numbers and counters are summed, and failures gathered."""
         for name, own in vars(self).items():
             if isinstance(own, int):
                 setattr(self, name, own + other[name])

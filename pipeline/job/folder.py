@@ -19,6 +19,7 @@ from pipeline.paths import is_remote
 
 SUCCESS, MANIFEST, PLAN, RECEIPTS, REJECTS = "_SUCCESS", "_manifest.json", "_plan", "_receipts", "_rejects"
 STAGED = "_staged"  # copies of the model and dictionaries, for a cluster
+# A part's three files, by the subfolder that holds each.
 _EXTENSIONS = {"": ".parquet", RECEIPTS: ".json", REJECTS: ".jsonl"}
 _PART = re.compile(r"part-(\d{7,})-(\d{5,})\.\w+")
 
@@ -28,6 +29,7 @@ class PartName(NamedTuple):
     block: int
 
     def within(self, folder: str = "") -> str:
+        """The name, from the root, of the part's rows; or of its file in RECEIPTS or REJECTS."""
         return f"{folder}/part-{self.task:07}-{self.block:05}{_EXTENSIONS[folder]}".lstrip("/")
 
 
@@ -37,6 +39,8 @@ class Receipt(NamedTuple):
 
 
 class Folder:
+    """An output folder on any Beam file system. Its files are named from `root`."""
+
     def __init__(self, root: str) -> None:
         self.root = root
 
@@ -48,7 +52,7 @@ class Folder:
             return FileSystems.exists(self.path(name))
 
     def names(self, folder: str, pattern: str) -> list[str]:
-        """Names from the root."""
+        """The files in a subfolder that match `pattern`, named from the root."""
         root = self.path(folder).rstrip("/")
         return [file.path[len(self.root) + 1 :] for file in list_files(root, pattern)]
 
@@ -112,6 +116,9 @@ class Folder:
         try:
             held = FileLock(self.path("_lock")).acquire(blocking=False)
         except Timeout:
-            raise NerlibError(f"{self.root}: another job is writing here; wait, or give another --output") from None
+            raise self.busy() from None
         with held:
             yield
+
+    def busy(self) -> NerlibError:
+        return NerlibError(f"{self.root}: another job is writing here; wait, or give another --output")

@@ -5,6 +5,7 @@ from collections.abc import Collection
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from importlib.metadata import version
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -15,15 +16,25 @@ from pipeline.job.parts import output_schema
 from pipeline.job.plan import VERSION, Plan, Task
 from pipeline.job.settings import Settings
 from pipeline.paths import is_remote
-from pipeline.reading.sampling import infer_schema, take_sample
+from pipeline.reading.columns import infer_schema
+from pipeline.reading.sampling import take_sample
 from pipeline.reading.sources import Source, current, is_unchanged
 
 _SCHEMA_REACH = 2 << 20
+_REMOTE_READERS = 32
+
+
+class Review(NamedTuple):
+    """How the input differs from the plan."""
+
+    new: list[Source]
+    redone: list[str]  # the paths of files to do again
+    changed: list[str]  # and of those that have changed, but may not be done again
 
 
 def sample_schema(sources: list[Source], settings: Settings) -> pa.Schema:
     options = replace(settings.reading, document="line")  # Plain text has no fields, so a line of it is enough.
-    return infer_schema(take_sample(sources, options, _SCHEMA_REACH), options)
+    return infer_schema(take_sample(sources, options, _SCHEMA_REACH).chunks, options)
 
 
 class Ledger:
@@ -33,11 +44,10 @@ class Ledger:
         self.plan = Plan(self.folder)
         self._receipts: dict[PartName, Receipt] = {}
         for name, value in settings.options().items():
-            if self.plan.options and self.plan.options.get(name) != value:
+            if self.plan.options and (planned := self.plan.options.get(name)) != value:
                 raise NerlibError(
                     f"{self.folder.root} was written with another --{name.replace('_', '-')} "
-                    f"({_brief(self.plan.options.get(name))}, now {_brief(value)}); "
-                    "give the same, another --output, or --overwrite"
+                    f"({_brief(planned)}, now {_brief(value)}); give the same, another --output, or --overwrite"
                 )
         self.refresh()
 
@@ -46,12 +56,12 @@ class Ledger:
         parts = self.folder.parts()
         self.plan.refresh()
         # A worker may finish a part after its task was retired.
-        retired = {part.task for part in parts if part.task < self.plan.task_count and part.task not in self.plan.tasks}
+        retired = {part.task for part in parts if part.task < self.plan.task_count} - self.plan.tasks.keys()
         if retired:
             self.folder.delete_parts(retired.__contains__)
         parts = {part for part in parts if part.task in self.plan.tasks}
         new = sorted(parts - set(self._receipts))
-        with ThreadPoolExecutor(32 if is_remote(self.folder.root) else 1) as pool:
+        with ThreadPoolExecutor(_REMOTE_READERS if is_remote(self.folder.root) else 1) as pool:
             found = self._receipts | dict(zip(new, pool.map(self.folder.receipt, new), strict=True))
         self._receipts = {part: receipt for part in sorted(parts) if (receipt := found[part])}
 
@@ -67,25 +77,26 @@ class Ledger:
         }
         return [task for number, task in self.plan.tasks.items() if number not in done]
 
-    def review(self, sources: list[Source]) -> tuple[list[Source], list[str], list[str]]:
-        """The new files, the paths of those to do again, and of those that changed but may not be done again."""
-        planned = self.plan.sources()
+    def review(self, sources: list[Source]) -> Review:
+        """A file that could not be read is tried again once it is replaced, and given up once it is gone."""
+        planned, failed = self.plan.sources(), self.totals().failures
         now = {source.path: source for source in sources}
-        changed = [path for path in planned if path in now and not is_unchanged(planned[path], now[path])]
-        # A file that could not be read is given up once it is gone, and tried again once it is replaced.
-        failed = self.totals().failures
-        redone = [path for path in failed if (path in changed or (path not in now and not current(planned[path])))]
-        changed = [path for path in changed if path not in failed]
         new = [source for source in sources if source.path not in planned]
-        return (new, redone + changed, []) if self.settings.redo_changed else (new, redone, changed)
+        changed = [path for path in planned if path in now and not is_unchanged(planned[path], now[path])]
+        gone = [path for path in failed if path not in now and not current(planned[path])]
+        if self.settings.redo_changed:
+            return Review(new, gone + changed, [])
+        replaced = [path for path in changed if path in failed]
+        return Review(new, gone + replaced, [path for path in changed if path not in failed])
 
     def extend(self, new: list[Source], redone: Collection[str], schema: pa.Schema | None = None) -> None:
         """Plans new files. The tasks of `redone` files are retired, and their files are planned afresh."""
         if not new and not redone:
             return
         redone = set(redone)
-        tasks = [task for task in self.plan.tasks.values() if redone & {piece.source.path for piece in task.pieces}]
-        again = {piece.source: current(piece.source) for task in tasks for piece in task.pieces}
+        retired = [task for task in self.plan.tasks.values() if redone & {piece.source.path for piece in task.pieces}]
+        # Small files share a task, so the neighbours of a file that is done again are too.
+        again = {piece.source: current(piece.source) for task in retired for piece in task.pieces}
         failed = self.totals().failures
         for source, now in again.items():
             if not now and source.path not in failed:
@@ -97,9 +108,8 @@ class Ledger:
             self.plan.begin(self.settings.options(), sample_schema(new, self.settings) if schema is None else schema)
         self.folder.delete(SUCCESS)
         sources = sorted([*new, *filter(None, again.values())])
-        self.plan.extend(
-            sources, self.settings.reading, [task.number for task in tasks], self.settings.tagger.is_slow()
-        )
+        numbers = [task.number for task in retired]
+        self.plan.extend(sources, self.settings.reading, numbers, self.settings.tagger.is_slow())
         self.refresh()
 
     def recover(self) -> None:

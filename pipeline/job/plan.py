@@ -2,9 +2,11 @@
 
 Object stores cannot append, so it is a run of files, _plan/0000000.json and on, each written once. The first also has
 the format's version, the options and the schema. Tasks are numbered through them all; a later file may retire some.
+A task is stored as a list of pieces, each `[path, size, modified, start, end]`.
 """
 
 import base64
+import math
 from collections.abc import Collection, Iterator
 from typing import Any, NamedTuple
 
@@ -18,14 +20,14 @@ from pipeline.reading.sources import Source
 
 VERSION = 1
 SMALLEST_PART, LARGEST_PART = 1 << 20, 32 << 20  # in bytes of input
-_SMALLEST_SLOW_PART = 1 << 15
+_SMALLEST_SLOW_PART = 1 << 15  # for a neural model
 _FEWEST_PARTS = 32
 _MOST_FILES = 2000  # in one task
 
 
 class Task(NamedTuple):
     number: int
-    part_bytes: int
+    part_bytes: int  # about how much of its input goes into one part
     pieces: list[Piece]
 
 
@@ -36,7 +38,7 @@ class Plan:
         self.options: dict[str, Any] | None = None
         self.schema = pa.schema([])  # of the input's own fields
         self.tasks: dict[int, Task] = {}  # those that are not retired
-        self.task_count = 0
+        self.task_count = 0  # the retired ones too
         self.refresh()
 
     def refresh(self) -> None:
@@ -53,7 +55,7 @@ class Plan:
             for number in entry["retired"]:
                 del self.tasks[number]
             for stored in entry["tasks"]:
-                pieces = [Piece(Source(*piece[:3]), *piece[3:]) for piece in stored]
+                pieces = [Piece(Source(*source), start, end) for *source, start, end in stored]
                 self.tasks[self.task_count] = Task(self.task_count, entry["part_bytes"], pieces)
                 self.task_count += 1
             self._files += 1
@@ -67,7 +69,8 @@ class Plan:
         total = sum(weight(source, options) for source in sources)
         smallest = _SMALLEST_SLOW_PART if is_slow else SMALLEST_PART
         part_bytes = min(max(total // _FEWEST_PARTS, smallest), LARGEST_PART)
-        tasks = [[[*source, *span] for source, *span in pieces] for pieces in _pack(sources, options, part_bytes)]
+        packed = _pack(sources, options, part_bytes)
+        tasks = [[[*source, start, end] for source, start, end in pieces] for pieces in packed]
         self._append({"retired": sorted(retired), "part_bytes": part_bytes, "tasks": tasks})
 
     def sources(self) -> dict[str, Source]:
@@ -75,7 +78,7 @@ class Plan:
 
     def _append(self, entry: dict[str, Any]) -> None:
         if self._folder.exists(self._next_name()):
-            raise NerlibError(f"{self._folder.root}: another job is writing here; wait, or give another --output")
+            raise self._folder.busy()
         self._folder.write_json(self._next_name(), entry)
         self.refresh()
 
@@ -93,7 +96,7 @@ def _pack(sources: list[Source], options: ReadOptions, part_bytes: int) -> Itera
             yield packed
             packed, size = [], 0
         if own > part_bytes:
-            yield from ([piece] for piece in split(source, options, -(-own // part_bytes)))
+            yield from ([piece] for piece in split(source, options, math.ceil(own / part_bytes)))
         else:
             packed.append(Piece(source))
             size += own

@@ -23,10 +23,18 @@ class Settings:
 
     def options(self) -> dict[str, Any]:
         """All that decides what is written for a record, as JSON, by the option's name. Files are their SHA-256."""
-        tagger = self.tagger
-        options = dict(zip(("model", "user_dict", "gazetteer"), tagger.checksums, strict=True))
-        options |= {"types": tagger.types and sorted(set(tagger.types)), "match_anywhere": tagger.match_anywhere}  # type: ignore[dict-item]
-        return json.loads(json.dumps(options | {"tokens": self.tokens, "scores": self.scores} | asdict(self.reading)))
+        model, user_dict, gazetteer = self.tagger.checksums
+        options = {
+            "model": model,
+            "user_dict": user_dict,
+            "gazetteer": gazetteer,
+            "types": self.tagger.types and sorted(set(self.tagger.types)),
+            "match_anywhere": self.tagger.match_anywhere,
+            "tokens": self.tokens,
+            "scores": self.scores,
+            **asdict(self.reading),
+        }
+        return json.loads(json.dumps(options))  # Tuples become lists, as in a plan that is read back.
 
     def too_many_rejects(self, counts: Counts) -> str:
         reason = counts.reasons.most_common(1)[0][0]

@@ -16,7 +16,7 @@ from pipeline.job.folder import Folder
 from pipeline.job.parts import Block, PartMaker, read_blocks
 from pipeline.job.plan import Task
 from pipeline.job.settings import Settings
-from pipeline.tagger_spec import publish
+from pipeline.metrics import publish
 
 _FEWEST_REJECTS = 1000  # to give up early
 _starting = threading.Lock()

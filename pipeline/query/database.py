@@ -11,8 +11,8 @@ from typing import NamedTuple
 import duckdb
 
 from nerlib.errors import NerlibError
+from nerlib.terminal import printable
 from pipeline.paths import is_remote
-from pipeline.terminal import printable
 
 _PARTS = "part-*.parquet"
 _SUCCESS = "_SUCCESS"

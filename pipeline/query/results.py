@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 
 from duckdb import DuckDBPyRelation
 
-from pipeline.terminal import printable
+from nerlib.terminal import printable
 
 _BATCH_ROWS = 2048
 _TABLE_ROWS = 200

@@ -11,11 +11,13 @@ import pyarrow.parquet as pq
 
 from nerlib.errors import NerlibError
 from nerlib.formats.encoding import compression_of
+from nerlib.terminal import one_line
 from pipeline.files import naming, open_file
 from pipeline.paths import is_remote
 from pipeline.reading.framing import frame, next_line, unit_type
 from pipeline.reading.layout import HEAD_BYTES, Layout, ReadOptions, find_layout, named_format, no_such_field
 from pipeline.reading.sources import Source
+from pipeline.reading.table_fields import loosened
 
 CHUNK_BYTES = 4 << 20
 _MOST_ROWS = 8192  # A Parquet file's own sizes say little about a column that repeats long values.
@@ -33,10 +35,10 @@ class Piece(NamedTuple):
 class Chunk(NamedTuple):
     path: str
     layout: Layout
-    offsets: np.ndarray
+    offsets: np.ndarray  # of the records, as in the output's column `offset`
     records: pa.LargeBinaryArray | pa.RecordBatch
     sizes: np.ndarray | None  # of the records in the file; None for Parquet
-    blank: int
+    blank: int  # how many blank lines were left out
     stored: int  # how many of the file's own bytes it accounts for
 
 
@@ -79,8 +81,7 @@ def _open(path: str) -> Iterator[BinaryIO]:
     except NerlibError as error:
         raise error if str(error).startswith(path) else NerlibError(f"{path}: {error}") from None
     except (OSError, pa.ArrowException) as error:
-        reason = str(error).strip().partition("\n")[0].rstrip(".")
-        problem = getattr(error, "strerror", None) or f"cut short or damaged ({reason}); copy it again"
+        problem = getattr(error, "strerror", None) or f"cut short or damaged ({one_line(error)}); copy it again"
         raise NerlibError(f"{path}: {problem}") from None
 
 
@@ -92,25 +93,27 @@ def _read_text(file: BinaryIO, piece: Piece, options: ReadOptions, size: int) ->
     stream = pa.input_stream(file, compression=compression) if compression else file
     head = stream.read(HEAD_BYTES)
     layout = find_layout(path, head, options)
-    position, end = layout.bom, piece.end or float("inf")
-    ahead = io.BytesIO(b"" if piece.start else head[position:])
+    end = piece.end or float("inf")
     if piece.start:
+        # The search begins a unit early, as a line may start exactly where the piece does.
         before = file.seek(piece.start - unit_type(layout).itemsize)
         position = file.seek(next_line(file.read, layout, before, piece.end or piece.source.size))
+        unread_head, row = io.BytesIO(), 0
+    else:
+        position = layout.bom
+        unread_head, row = io.BytesIO(head[position:]), -layout.header_rows
 
     def read(count: int) -> bytes:
-        data = ahead.read(count)
+        data = unread_head.read(count)
         return data + stream.read(count - len(data))
 
-    row = 0 if piece.start else -layout.header_rows
     done = piece.start
-    for offsets, records, sizes, blank, reached in frame(read, layout, position, end, size):
-        rows = np.arange(row, row := row + len(offsets))
-        first = int(np.count_nonzero(rows < 0))
-        reached = file.tell() if compression else int(min(reached, end))
-        offsets = rows if layout.format in ("csv", "json") else offsets
-        yield Chunk(path, layout, offsets[first:], records[first:], sizes[first:], blank, reached - done)
-        done = reached
+    for byte_offsets, records, sizes, blank, following in frame(read, layout, position, end, size):
+        offsets = np.arange(row, row + len(records)) if layout.format in ("csv", "json") else byte_offsets
+        header = max(-row, 0)
+        reached = file.tell() if compression else int(min(following, end))
+        yield Chunk(path, layout, offsets[header:], records[header:], sizes[header:], blank, reached - done)
+        row, done = row + len(records), reached
 
 
 def _read_parquet(file: BinaryIO, piece: Piece, options: ReadOptions, size: int) -> Iterator[Chunk]:
@@ -123,9 +126,12 @@ def _read_parquet(file: BinaryIO, piece: Piece, options: ReadOptions, size: int)
         raise no_such_field(path, options.text_field, names, "--text-field")
     groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
     row = sum(group.num_rows for group in groups[: piece.start])
-    layout = Layout("parquet", header=(str(parquet.schema_arrow.types), *names))
+    schema = pa.schema([(field.name, loosened(field.type)) for field in parquet.schema_arrow])
+    layout = Layout("parquet", header=tuple(map(str, schema)))
     for index in range(piece.start, piece.end or len(groups)):
         count = size * groups[index].num_rows // max(groups[index].total_byte_size, 1)
         for rows in parquet.iter_batches(min(max(count, 1), _MOST_ROWS), [index], use_threads=False):
             stored = piece.source.size * len(rows) // parquet.metadata.num_rows
-            yield Chunk(path, layout, np.arange(row, row := row + len(rows)), rows, None, 0, stored)
+            records = pa.record_batch(rows.columns, schema=schema)
+            yield Chunk(path, layout, np.arange(row, row + len(rows)), records, None, 0, stored)
+            row += len(rows)

@@ -4,7 +4,8 @@ import numpy as np
 import pyarrow as pa
 
 from nerlib.compiled.kernels import inline, kernel
-from pipeline.reading.arrays import from_buffers, to_buffers
+from nerlib.features.strings import as_bytes
+from pipeline.reading.arrays import from_buffers
 from pipeline.reading.layout import Layout
 
 _QUOTE, _RETURN = b'"\r'
@@ -13,7 +14,8 @@ _QUOTE, _RETURN = b'"\r'
 def split_rows(rows: pa.LargeStringArray, layout: Layout) -> tuple[pa.RecordBatch, dict[int, str]]:
     """A string column for each name in the header, and what is wrong with each bad row."""
     width = len(layout.header)
-    data, offsets, counts = _split_cells(*to_buffers(rows), ord(layout.delimiter), layout.format == "csv", width)
+    bounds, data = as_bytes(rows)
+    data, offsets, counts = _split_cells(data, bounds, ord(layout.delimiter), layout.format == "csv", width)
     cells = from_buffers(data, offsets, pa.large_string())
     columns = [cells.take(np.arange(column, len(cells), width)).cast(pa.string()) for column in range(width)]
     faults = {
@@ -40,7 +42,8 @@ def _closing_quote(units: np.ndarray, opening: int, end: int) -> int:
 def find_row_ends(units: np.ndarray, delimiter: int, newline: int, patience: int) -> np.ndarray:
     """The line ends that are outside quotes.
 
-    A quote is taken to be a stray one if it closes in the middle of a cell, or is open after `patience` units.
+    A quote is taken to be a stray one if it closes in the middle of a cell, or not at all. But if it is among the last
+    `patience` units, what follows them may yet close it, so the search stops there.
     """
     ends = np.empty(len(units), np.int64)
     count = at = 0
@@ -48,7 +51,7 @@ def find_row_ends(units: np.ndarray, delimiter: int, newline: int, patience: int
     while at < len(units):
         if cell_starts and units[at] == _QUOTE:
             closing = _closing_quote(units, at, len(units))
-            if closing + 1 >= len(units) and 0 < patience >= len(units) - at:
+            if closing + 1 >= len(units) and len(units) - at <= patience:
                 break
             after = units[closing + 1] if closing + 1 < len(units) else newline
             if closing < len(units) and (after == delimiter or after == newline or after == _RETURN):  # noqa: SIM109
@@ -98,6 +101,7 @@ def _split_cells(
                 offsets[row * width + column] = size
             if column <= width or size > before:
                 counts[row] = column
+        # The cells that a short row lacks are empty, and a long row's last cell takes in the surplus.
         for missing in range(min(column + 1, width), width + 1):
             offsets[row * width + missing] = size
     return cells[:size], offsets, counts

@@ -12,14 +12,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nerlib.errors import NerlibError
-from pipeline.reading.arrays import slices, to_mask
+from pipeline.reading.arrays import slices
 from pipeline.reading.delimited import find_row_ends
 from pipeline.reading.json_framing import JsonFramer
 from pipeline.reading.layout import Layout
 
 RECORD_LIMIT = 64 << 20
 KEPT_BYTES = 1 << 20  # of a record over the limit
-_OVERLAP = 1 << 12
+_SEARCH_BYTES = 1 << 16
+_OVERLAP = 1 << 12  # the least that is read at once, and what is kept of the end of a record over the limit
 
 # Takes the units, how many of them it saw in the last call, and whether the file ends here.
 Framer = Callable[[np.ndarray, int, bool], np.ndarray]
@@ -38,8 +39,11 @@ def frame(read: Callable[[int], bytes], layout: Layout, position: int, end: floa
     unit = unit_type(layout)
     width = unit.itemsize
     find_separators = _framer(layout)
-    carry, dropped, final = b"", 0, False
+    carry = b""  # the unfinished record that starts at `position`
+    dropped = 0  # how many of its bytes were thrown away
+    final = False
     while position < end and not final:
+        # A long record doubles the reads, since some framers search all of it again each time.
         wanted = int(max(min(size, end - position), min(len(carry), RECORD_LIMIT // 8), _OVERLAP))
         data = read(wanted)
         final = len(data) < wanted
@@ -47,21 +51,22 @@ def frame(read: Callable[[int], bytes], layout: Layout, position: int, end: floa
         units = np.frombuffer(buffer, unit, len(buffer) // width)
         separators = find_separators(units, len(carry) // width, final)
         starts, ends = np.append(0, separators + 1) * width, np.append(separators * width, len(buffer))
+        # What follows the last separator is a record only at the end of the file.
         used = len(buffer) if final else int(starts[-1])
+        finished = len(separators) + (used > starts[-1])
         offsets = position + starts
         offsets[1:] += dropped
-        count = min(len(separators) + (used > starts[-1]), np.count_nonzero(offsets < end))
-        if count:
+        if count := min(finished, np.count_nonzero(offsets < end)):
             starts, ends = starts[:count], ends[:count]
             if layout.format != "file" and len(units):
-                ends -= width * ((ends > starts) & (units[ends // width - 1] == ord("\r")))
+                ends_with_return = (ends > starts) & (units[ends // width - 1] == ord("\r"))
+                ends -= width * ends_with_return
             sizes = ends - starts
             sizes[0] += dropped
             ends = np.where(sizes > RECORD_LIMIT, starts + KEPT_BYTES, ends)
+            records = slices(buffer, starts, ends, pa.large_binary())
             position, dropped = position + used + dropped, 0
-            yield _without_blanks(
-                layout, offsets[:count], slices(buffer, starts, ends, pa.large_binary()), sizes, position
-            )
+            yield _without_blanks(layout, offsets[:count], records, sizes, position)
         carry = buffer[used:]
         if len(carry) > RECORD_LIMIT + 2 * _OVERLAP:
             # The record will be rejected, so its middle can go.
@@ -74,7 +79,7 @@ def frame(read: Callable[[int], bytes], layout: Layout, position: int, end: floa
 def next_line(read: Callable[[int], bytes], layout: Layout, position: int, end: int) -> int:
     """Where the line after the stream's `position` starts; `end`, if that is not before `end`."""
     unit = unit_type(layout)
-    while position < end and (data := read(16 * _OVERLAP)):
+    while position < end and (data := read(_SEARCH_BYTES)):
         found = np.flatnonzero(np.frombuffer(data, unit, len(data) // unit.itemsize) == ord(layout.newline))
         if len(found):
             return position + (int(found[0]) + 1) * unit.itemsize
@@ -83,14 +88,16 @@ def next_line(read: Callable[[int], bytes], layout: Layout, position: int, end: 
 
 
 def unit_type(layout: Layout) -> np.dtype:
-    """Bytes, but for UTF-16 and UTF-32. No byte of a GB18030 or Big5 character is a line end, a quote or a comma."""
+    """A code unit: a byte, except in UTF-16 and UTF-32.
+
+    No byte of a GB18030 or Big5 character is a line end, a quote or a comma, so those need no decoding either.
+    """
     newline = "\n".encode(layout.encoding)
     return np.dtype(f"{'<' if newline[0] else '>'}u{len(newline)}")
 
 
 def _framer(layout: Layout) -> Framer:
     newline = ord(layout.newline)
-    double_byte = not layout.encoding.startswith("utf")
 
     def lines(units: np.ndarray, seen: int, final: bool) -> np.ndarray:
         return seen + np.flatnonzero(units[seen:] == newline)
@@ -107,7 +114,7 @@ def _framer(layout: Layout) -> Framer:
         return find_row_ends(units.astype(units.dtype.newbyteorder("=")), ord(layout.delimiter), newline, patience)
 
     if layout.format == "json":
-        return JsonFramer(double_byte)
+        return JsonFramer(double_byte=not layout.encoding.startswith("utf"))
     if layout.format == "file":
         return lambda units, seen, final: np.empty(0, np.int64)
     return {"paragraph": paragraphs, "csv": rows}.get(layout.format, lines)
@@ -122,7 +129,7 @@ def _without_blanks(layout: Layout, offsets: np.ndarray, records: pa.Array, size
 
 
 def _are_blank(layout: Layout, records: pa.Array) -> np.ndarray:
-    return to_mask(pc.match_substring_regex(records, _blank_pattern(layout.encoding, layout.delimiter)))
+    return np.asarray(pc.match_substring_regex(records, _blank_pattern(layout.encoding, layout.delimiter)))
 
 
 @cache

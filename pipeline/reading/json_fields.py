@@ -7,24 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from pipeline.reading.arrays import from_buffers, slices, to_buffers
-from pipeline.reading.json_scan import (
-    BOOLEAN,
-    FLOAT,
-    KEY_END,
-    KEY_START,
-    KIND,
-    LONG,
-    NULL,
-    OTHER,
-    RECORD,
-    SMALL,
-    STRING,
-    VALUE_END,
-    VALUE_START,
-    scan,
-    unescape,
-)
+from nerlib.features.strings import as_bytes
+from pipeline.reading import json_scan
+from pipeline.reading.arrays import from_buffers, slices
+from pipeline.reading.json_scan import BOOLEAN, FLOAT, LONG, NULL, OTHER, SMALL, STRING
 from pipeline.reading.json_text import JSON_TEXT, join_lists
 
 _TYPES = {
@@ -36,6 +22,8 @@ _TYPES = {
     FLOAT: pa.float64(),
     OTHER: JSON_TEXT,
 }
+_NUMBER_STARTS = list(b"-0123456789")
+# The kinds of value that a column of each type holds unchanged.
 _FITTING = {
     pa.bool_(): [BOOLEAN],
     pa.string(): [STRING],
@@ -46,15 +34,17 @@ _FITTING = {
 
 
 class JsonFields:
-    """The `Fields` of records that are JSON objects. One that is not has no fields, and is marked in `broken`."""
+    """The `Fields` of records that are JSON objects. One that is not has no fields, and is marked in `broken`.
+
+    A member is one key of one record with its value. They are numbered through the batch, as `json_scan` finds them.
+    """
 
     def __init__(self, records: pa.LargeStringArray) -> None:
-        self._data, offsets = to_buffers(records)
-        self._members, self.broken = scan(self._data, offsets)
-        self._kinds = self._members[:, KIND]
-        self._left = np.ones(len(self._members), bool)
-        keys, _ = self._strings(np.arange(len(self._members)), KEY_START, KEY_END)
-        keys = keys.dictionary_encode()
+        offsets, self._data = as_bytes(records)
+        members, self.broken = json_scan.scan(self._data, offsets)
+        self._records, self._key_starts, key_ends, self._starts, self._ends, self._kinds = members.T
+        self._left = np.ones(len(members), bool)  # which members have not been taken
+        keys = self._unescape(self._key_starts.copy(), key_ends.copy())[0].dictionary_encode()
         self._keys, self.names = keys.indices.to_numpy(), keys.dictionary.to_pylist()
 
     def types(self) -> Counter[tuple[str, pa.DataType]]:
@@ -69,23 +59,21 @@ class JsonFields:
         self._left[members[self._kinds[members] == NULL]] = False
         if kind == JSON_TEXT:
             members = members[self._kinds[members] != NULL]
-            return self._by_record(members, self._raw(members, VALUE_START)).cast(pa.string())
+            return self._by_record(members, self._as_written(members)).cast(pa.string())
         if kind not in _FITTING:
             return pa.nulls(len(self.broken), kind)
         members = members[np.isin(self._kinds[members], _FITTING[kind])]
         if _FITTING[kind] != [STRING]:
-            return self._by_record(members, self._raw(members, VALUE_START).cast(kind))
-        strings, whole = self._strings(members, VALUE_START, VALUE_END)
+            return self._by_record(members, self._as_written(members).cast(kind))
+        strings, whole = self._unescape(self._starts[members], self._ends[members])
         return self._by_record(members[whole], strings if whole.all() else strings.filter(whole)).cast(kind)
 
     def text(self, path: str, *, numbers: bool = False) -> pa.Array:
         texts = self.take(path, pa.large_string())
         if numbers:
             members = self._named(path)
-            members = members[
-                (self._kinds[members] >= SMALL) & (self._data[self._members[members, VALUE_START]] < 0x40)
-            ]
-            texts = pc.coalesce(texts, self._by_record(members, self._raw(members, VALUE_START)))
+            members = members[np.isin(self._data[self._starts[members]], _NUMBER_STARTS)]
+            texts = pc.coalesce(texts, self._by_record(members, self._as_written(members)))
         if texts.null_count and "." in path:
             parent, _, rest = path.partition(".")
             texts = pc.coalesce(texts, self.inside(parent).text(rest, numbers=numbers))
@@ -100,19 +88,20 @@ class JsonFields:
     def rest(self, keep: Collection[str] | None) -> pa.Array:
         wanted = np.array([keep is None or name in keep for name in self.names], bool)
         members = np.flatnonzero(self._left & wanted[self._keys])
-        bounds = np.searchsorted(self._members[members, RECORD], np.arange(len(self.broken) + 1))
-        return join_lists("{", bounds, self._raw(members, KEY_START), "}", np.diff(bounds) == 0)
+        bounds = np.searchsorted(self._records[members], np.arange(len(self.broken) + 1))
+        pairs = slices(self._data, self._key_starts[members], self._ends[members], pa.large_string())
+        return join_lists("{", bounds, pairs, "}", np.diff(bounds) == 0)
 
     def _named(self, name: str) -> np.ndarray:
         """The members with this key; of two in one record, the later."""
         members = np.flatnonzero(self._keys == (self.names.index(name) if name in self.names else -1))
-        return members[np.diff(self._members[members, RECORD], append=-1) != 0]
+        return members[np.diff(self._records[members], append=-1) != 0]
 
-    def _raw(self, members: np.ndarray, first: int) -> pa.Array:
-        return slices(self._data, self._members[members, first], self._members[members, VALUE_END], pa.large_string())
+    def _as_written(self, members: np.ndarray) -> pa.Array:
+        return slices(self._data, self._starts[members], self._ends[members], pa.large_string())
 
-    def _strings(self, members: np.ndarray, first: int, last: int) -> tuple[pa.Array, np.ndarray]:
-        data, offsets, whole = unescape(self._data, self._members[members, first], self._members[members, last])
+    def _unescape(self, starts: np.ndarray, ends: np.ndarray) -> tuple[pa.Array, np.ndarray]:
+        data, offsets, whole = json_scan.unescape(self._data, starts, ends)
         return from_buffers(data, offsets, pa.large_string()), whole
 
     def _by_record(self, members: np.ndarray, values: pa.Array) -> pa.Array:
@@ -121,5 +110,5 @@ class JsonFields:
         if len(members) == len(self.broken):
             return values
         places = np.full(len(self.broken), -1)
-        places[self._members[members, RECORD]] = np.arange(len(members))
+        places[self._records[members]] = np.arange(len(members))
         return values.take(pa.array(places, mask=places < 0))

@@ -31,7 +31,13 @@ def _find_separators(units: np.ndarray, double_byte: bool, state: np.ndarray) ->
     """The outer array's brackets and commas, and line ends outside it.
 
     A broken element does not swallow the next: a line end closes a string, and an object that opens where a key
-    should be starts a new element.
+    should be starts a new element. `state` carries these from one call to the next:
+
+    in_array, depth     inside the outer array; how many brackets of the element are open
+    in_object           the element is an object
+    in_string, escaped  inside a string; just after a backslash there
+    in_pair             just after the first byte of a double-byte character
+    previous            the last unit that was not white space
     """
     in_array, depth, in_object, in_string, escaped, in_pair, previous = state
     separators = np.empty(len(units), np.int64)

@@ -16,13 +16,16 @@ _QUOTE, _BACKSLASH, _COMMA, _COLON, _MINUS, _PLUS, _POINT, _ZERO, _NINE, _LETTER
 _OPEN_ARRAY, _CLOSE_ARRAY, _OPEN_OBJECT, _CLOSE_OBJECT, _SPACE, _TAB, _NEWLINE, _RETURN = b"[]{} \t\n\r"
 _LOWER_CASE = 0x20
 _BROKEN = -1
+_EXACT_DIGITS, _FLOAT_DIGITS = 15, 17  # A float64 holds every integer of the former, and is written with the latter.
+# With fewer digits than these before and in its exponent, a number neither overflows a float64 nor vanishes in it.
+_LONG_MANTISSA, _LONG_EXPONENT = 200, 3
 _INT64_MAX = np.frombuffer(str(2**63 - 1).encode(), np.uint8)
 # Python writes the last three, though JSON has no such numbers.
 _WORDS = np.array([b"null", b"true", b"false", b"NaN", b"Infinity", b"-Infinity"], "S10").view(np.uint8).reshape(6, -1)
 _WORD_KINDS = np.array([NULL, BOOLEAN, BOOLEAN, FLOAT, FLOAT, FLOAT])
 _ESCAPES = np.zeros(256, np.uint8)
 _ESCAPES[list(b'"\\/bfnrt')] = list(b'"\\/\b\f\n\r\t')
-_HEX = np.full(256, -(1 << 20))
+_HEX = np.full(256, -(1 << 20))  # A byte that is no hexadecimal digit makes the whole number negative.
 _HEX[list(b"0123456789abcdefABCDEF")] = [*range(16), *range(10, 16)]
 
 
@@ -71,6 +74,7 @@ def _string_end(data: np.ndarray, at: int, end: int) -> int:
 
 @step
 def _number_end(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
+    """Where a number ends, and its kind."""
     first = start + (data[start] == _MINUS)
     at = whole = _skip_digits(data, first, end)
     if at == first or (data[first] == _ZERO and at > first + 1):
@@ -82,20 +86,20 @@ def _number_end(data: np.ndarray, start: int, end: int) -> tuple[int, int]:
     significant = 0
     for place in range(first, at):
         significant += data[place] > _ZERO or (significant > 0 and data[place] == _ZERO)
-    in_range = at - first < 200
+    in_range = at - first < _LONG_MANTISSA
     if _byte(data, at, end) | _LOWER_CASE == _LETTER_E:
         exponent = at + 1 + (_byte(data, at + 1, end) == _PLUS or _byte(data, at + 1, end) == _MINUS)
         at = _skip_digits(data, exponent, end)
         if at == exponent:
             return _BROKEN, OTHER
-        in_range &= at - exponent <= 2
-    if at > whole:
-        return at, FLOAT if in_range and significant <= 17 else OTHER
+        in_range &= at - exponent < _LONG_EXPONENT
+    if at > whole:  # It has a fraction or an exponent.
+        return at, FLOAT if in_range and significant <= _FLOAT_DIGITS else OTHER
     if significant == len(_INT64_MAX):
         for place in range(significant):
             if data[first + place] != _INT64_MAX[place]:
                 return at, LONG if data[first + place] < _INT64_MAX[place] else OTHER
-    return at, SMALL if significant <= 15 else LONG if significant <= len(_INT64_MAX) else OTHER
+    return at, SMALL if significant <= _EXACT_DIGITS else LONG if significant <= len(_INT64_MAX) else OTHER
 
 
 @step
@@ -103,7 +107,8 @@ def _scalar_end(data: np.ndarray, at: int, end: int) -> tuple[int, int]:
     """Where a value that is not nested ends, and its kind."""
     if data[at] == _QUOTE:
         return _string_end(data, at, end), STRING
-    for word in range(len(_WORD_KINDS) if data[at] > _NINE or data[at] == _MINUS else 0):
+    may_be_word = data[at] > _NINE or data[at] == _MINUS
+    for word in range(len(_WORD_KINDS) if may_be_word else 0):
         length = 0
         while _WORDS[word, length] and _WORDS[word, length] == _byte(data, at + length, end):
             length += 1
@@ -182,7 +187,7 @@ def scan(data: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]
 
 @kernel
 def unescape(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The UTF-8 bytes and offsets of strings that `scan` found, and which are whole: none of UTF-16's half pairs."""
+    """The UTF-8 bytes and offsets of strings that `scan` found, and which of them have no lone surrogate."""
     text = np.empty(len(data), np.uint8)
     offsets = np.zeros(len(starts) + 1, np.int64)
     whole = np.empty(len(starts), np.bool_)
@@ -200,11 +205,12 @@ def unescape(data: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np
             else:
                 code = _escaped_unit(data, at, end)
                 at += 6
-                if 0xD800 <= code < 0xDC00 and 0xDC00 <= _escaped_unit(data, at, end) < 0xE000:
+                if 0xD800 <= code < 0xDC00 and 0xDC00 <= _escaped_unit(data, at, end) < 0xE000:  # A surrogate pair.
                     code = 0x10000 + ((code & 0x3FF) << 10 | _escaped_unit(data, at, end) & 0x3FF)
                     at += 6
                 elif 0xD800 <= code < 0xE000:
                     code, whole[string] = 0xFFFD, False
+                # In UTF-8, a lead byte whose high bits give the length, then a tail of bytes with 6 bits each.
                 tail = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000)
                 text[size] = (0xFF80 >> tail & 0xFF if tail else 0) | code >> 6 * tail
                 for byte in range(1, tail + 1):

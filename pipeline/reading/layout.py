@@ -9,7 +9,8 @@ from dataclasses import dataclass, field, replace
 from nerlib.errors import NerlibError
 from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings
 
-HEAD_BYTES = 1 << 20
+HEAD_BYTES = 1 << 20  # from which the encoding is detected
+_START_BYTES = 1 << 16  # from which the format and the header are read
 _FORMATS = {
     "txt": "text",
     "jsonl": "jsonl",
@@ -39,6 +40,8 @@ _NOT_TEXT = {
 
 @dataclass(frozen=True)
 class ReadOptions:
+    """The options of `nerlib tag` that have these names."""
+
     format: str | None = None
     encoding: str | None = None
     document: str = "line"
@@ -49,13 +52,15 @@ class ReadOptions:
 
 @dataclass(frozen=True)
 class Layout:
+    """Records from files whose layouts are equal can be parsed together."""
+
     format: str  # line, paragraph or file for plain text; else jsonl, json, csv, tsv or parquet
     encoding: str = "utf-8"  # a codec that neither expects nor writes a BOM
     newline: str = "\n"
     delimiter: str = ""
-    header: tuple[str, ...] = ()
+    header: tuple[str, ...] = ()  # the columns' names; for Parquet, with their types
     header_rows: int = 0
-    bom: int = field(default=0, compare=False)
+    bom: int = field(default=0, compare=False)  # its length in bytes
 
     @property
     def is_line_format(self) -> bool:
@@ -82,7 +87,7 @@ def find_layout(path: str, head: bytes, options: ReadOptions) -> Layout:
     encoding = _without_bom(options.encoding or detect_encoding(head), head)
     bom = "\ufeff".encode(encoding, "ignore")
     bom = bom if head.startswith(bom) else b""
-    start = head[len(bom) : 1 << 16].decode(encoding, "replace")
+    start = head[len(bom) : _START_BYTES].decode(encoding, "replace")
     only_returns = "\r" in start and "\n".encode(encoding) not in head
     kind = _format(named_format(path, options), start.lstrip(), options)
     layout = Layout(kind, encoding, "\r" if only_returns else "\n", bom=len(bom))
@@ -95,6 +100,7 @@ def no_such_field(path: str, name: str, fields: list[str], option: str) -> Nerli
 
 
 def _without_bom(encoding: str, head: bytes) -> str:
+    """The codec that reads the same bytes from anywhere in the file."""
     if encoding in ("utf-16", "utf-32"):
         return encoding + ("-be" if head.lstrip(b"\0").startswith(codecs.BOM_BE) else "-le")
     return encoding.removesuffix("-sig")
@@ -119,9 +125,10 @@ def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) ->
     headers = {}
     for delimiter in delimiters:
         rows = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
-        headers[delimiter] = next(([name.strip() for name in row] for row in rows if "".join(row).strip()), [])
-        if options.text_field not in (header := headers[delimiter]):
-            header[:] = [options.text_field if name.lower() == options.text_field.lower() else name for name in header]
+        header = next(([name.strip() for name in row] for row in rows if "".join(row).strip()), [])
+        if options.text_field not in header:  # It may be written in another case.
+            header = [options.text_field if name.lower() == options.text_field.lower() else name for name in header]
+        headers[delimiter] = header
     delimiter = max(headers, key=lambda each: (options.text_field in headers[each], len(headers[each])))
     header = headers[delimiter]
     if "\ufffd" in "".join(header):
@@ -129,9 +136,14 @@ def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) ->
         raise NerlibError(f"{path}: its header is not valid {layout.encoding}; try --encoding {suggestion}")
     if header and options.text_field not in header:
         raise no_such_field(path, options.text_field, header, "--text-field; the first row must name the columns")
+    return replace(layout, delimiter=delimiter, header=_distinct(header), header_rows=2 if declared else 1)
+
+
+def _distinct(header: list[str]) -> tuple[str, ...]:
+    """A name that is empty or repeated gets its column's number."""
     names: dict[str, None] = {}
     for number, name in enumerate(header, 1):
         while not name or name in names:
             name = f"{name or 'column'}_{number}"
         names[name] = None
-    return replace(layout, delimiter=delimiter, header=tuple(names), header_rows=2 if declared else 1)
+    return tuple(names)

@@ -37,7 +37,7 @@ def absolute(path: str) -> str:
 
 def find_sources(inputs: Sequence[str], output: str | None, *, required: bool = True) -> list[Source]:
     """The files that paths, folders and globs stand for, each once, sorted. None lies in the folder `output`."""
-    inside_output = (f"{output}/", f"{output}{os.sep}") if output else ()
+    inside_output = f"{output}/" if output else ()
     found = {}
     # A shell's `corpus/*` may well include the output folder.
     outside = [given for given in inputs if not f"{absolute(given)}/".startswith(inside_output)]
@@ -71,12 +71,12 @@ def _list_local(given: str, output: str | None) -> Iterator[Source]:
     matches = [given] if literal else glob.glob(re.sub(r"(?<=\*\*)/\*$", "", given), recursive=True)
     seen = {output}
     for path in matches:
-        named = path[len(os.path.dirname(re.split(r"[*?[]", given)[0])) :]
-        if literal or not _is_ignored(named.replace(os.sep, "/")):
+        if literal or not _is_ignored(path[len(_fixed_folder(given)) :]):
             yield from _walk(absolute(path), seen)
 
 
 def _walk(path: str, seen: set[str | None]) -> Iterator[Source]:
+    """The files at or under `path`, except in the folders that were `seen`, so that links cannot make a loop."""
     if not os.path.isdir(path):
         if os.path.isfile(path) and (source := _stat_local(path)):
             yield source
@@ -95,7 +95,7 @@ def _list_remote(given: str) -> list[Source]:
     root = given.rstrip("/")
     files = list_files(root, "**")
     if not files:
-        root = re.split(r"[*?[]", given)[0].rpartition("/")[0]
+        root = _fixed_folder(given)
         with naming(given):
             found = FileSystems.match([given, f"{given.rstrip('/')}/**"])
         files = [file for result in found for file in result.metadata_list]
@@ -104,6 +104,11 @@ def _list_remote(given: str) -> list[Source]:
         for file in files
         if not file.path.endswith("/") and not _is_ignored(file.path[len(root) :])
     ]
+
+
+def _fixed_folder(pattern: str) -> str:
+    """The folder before a glob's first wildcard. The user named it, so it is not passed over even if hidden."""
+    return re.split(r"[*?[]", pattern)[0].rpartition("/")[0]
 
 
 def _is_ignored(relative: str) -> bool:

@@ -14,7 +14,7 @@ class TableFields:
     def __init__(self, rows: pa.RecordBatch) -> None:
         self._rows = rows
         self.names: list[str] = rows.schema.names
-        self._left = set(range(rows.num_columns))
+        self._left = set(range(rows.num_columns))  # the columns that have not been taken
 
     def types(self) -> Counter[tuple[str, pa.DataType]]:
         return Counter({(field.name, field.type): len(self._rows) for field in self._rows.schema})
@@ -48,6 +48,15 @@ class TableFields:
         return objects_to_json(rows.schema.names, rows.columns) if rows.columns else pa.nulls(len(self._rows))
 
 
+def loosened(kind: pa.DataType) -> pa.DataType:
+    """The type without the limits that hold for one file only: few categories, or members that are never null."""
+    if pa.types.is_dictionary(kind):
+        return pa.dictionary(pa.int32(), kind.value_type, kind.ordered)
+    if pa.types.is_struct(kind):
+        return pa.struct([(field.name, loosened(field.type)) for field in kind])
+    return kind
+
+
 def _fitted(values: pa.Array, kind: pa.DataType) -> pa.Array | None:
     """The values as `kind`, if that changes none of them."""
     if kind == JSON_TEXT:
@@ -59,6 +68,7 @@ def _fitted(values: pa.Array, kind: pa.DataType) -> pa.Array | None:
     values = plain(values)
     inner = kind.value_type if pa.types.is_dictionary(kind) else kind
     alike = any(test(values.type) and test(inner) for test in (is_string, is_binary, pa.types.is_integer))
+    alike |= values.type == loosened(inner)
     widened = inner == pa.float64() and (pa.types.is_integer(values.type) or pa.types.is_floating(values.type))
     try:
         return values.cast(kind) if alike or widened else None

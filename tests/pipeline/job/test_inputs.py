@@ -119,6 +119,26 @@ def test_parquet_keeps_its_types_and_csv_its_strings(tag, corpus, out, rows_of):
     assert [second[name] for name in ("offset", "text", "code", "code_3")] == [0, "乙\n丙", "007", "NA"]
 
 
+def test_parquet_files_that_promise_different_things_go_together(tag, corpus, out, rows_of):
+    """Spark marks columns as never null, and pandas numbers a few categories in 8 bits."""
+    author = pa.struct([pa.field("age", pa.int64(), nullable=False)])
+    for name in "ab":
+        text = pa.field("text", pa.string(), nullable=name == "a")
+        schema = pa.schema([text, ("kind", pa.dictionary(pa.int8(), pa.string())), ("author", author)])
+        rows = [{"text": "甲", "kind": f"{name}{number}", "author": {"age": number}} for number in range(100)]
+        pq.write_table(pa.Table.from_pylist(rows, schema), corpus / f"{name}.parquet")
+    (corpus / "c.txt").write_text("乙", encoding="utf-8")
+    tag()
+    expected = [(f"{name}{number}", {"age": number}, None) for name in "ab" for number in range(100)]
+    assert [(row["kind"], row["author"], row["extra"]) for row in rows_of(out)] == [*expected, (None, None, None)]
+
+
+def test_an_empty_cell_is_no_id(tag, corpus, out, rows_of):
+    (corpus / "a.csv").write_text("code,text\n7,甲\n,乙\n", encoding="utf-8")
+    tag("--id-field", "code")
+    assert [row["id"] for row in rows_of(out)] == ["7", f"{corpus / 'a.csv'}:1"]
+
+
 def test_rejects_are_stored_and_counted(tag, corpus, out, rows_of):
     good = '{"text": "李明在北京"}'.encode()
     records = [b"null", good, b'{"text":,', b"", b'{"text": "\xff"}', b'{"text": 5}', *[good] * 20]

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from pipeline.reading import framing
 from pipeline.reading.chunks import Piece, read_chunks
-from pipeline.reading.documents import parse
 from pipeline.reading.layout import ReadOptions
+from pipeline.reading.parsing import parse
 from pipeline.reading.sources import find_sources
 
 # In GB18030 the second bytes of 乗, 乚, 乛, 亄 and 亇 are \, [, ], { and }.
@@ -84,6 +84,10 @@ def test_paragraphs_and_whole_files(read, encoding, newline):
 )
 def test_a_bad_record_leaves_its_neighbours(read, name, content, fault):
     assert [text for _, text in read(name, content)] == ["甲", fault, "乙"]
+
+
+def test_json_lines_that_were_joined_with_their_boms(read):
+    assert [text for _, text in read("a.jsonl", '\ufeff{"text": "甲"}\n\ufeff{"text": "乙"}\n')] == ["甲", "乙"]
 
 
 def test_excels_separator_line_and_a_header_in_capitals(read):
