@@ -20,11 +20,12 @@ from nerlib.features.templates import read_templates
 from nerlib.formats.encoding import read_text
 from nerlib.formats.labelled import read_labelled
 from nerlib.text.fold import build_fold
+from nerlib.training.compact import Compact, compact, shard_gradient
 from nerlib.training.examples import Part, Preparer
-from nerlib.training.gradient import add_gradient
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
 from nerlib.training.scaling import rows_used
 from nerlib.training.stored import size_of
+from nerlib.training.sums import add_partials
 
 _ITERATIONS, _MIN_COUNT = 35, 2
 
@@ -68,19 +69,24 @@ def print_costs(dataset: Dataset) -> float:
     index, labels = merge_counts([preparer.count(Part(dataset))], _MIN_COUNT).features, len(preparer.scheme.labels)
     mask, start = make_mask(labels, np.float64, preparer.scheme.mask()), np.zeros((index.row_count(labels), labels))
     optimiser, gradient = Lbfgs.starting_at(start, np.ones(1), LbfgsSettings()), flatten(start, np.float64)
+
+    def add_gradient(own: Compact) -> float:
+        return add_partials([shard_gradient(own, optimiser.point, mask)], gradient)
+
     rows, each_position = [], []
     for shards in (4, 16, 128):
         shard = preparer.encode([Part(dataset.take(np.arange(0, len(dataset), shards)))], index)
-        taken = min(cpu_seconds(add_gradient, shard, optimiser.point, mask, gradient) for _ in range(3))
+        own = compact(shard, rows_used(shard, *start.shape).rows)
+        taken = min(cpu_seconds(add_gradient, own) for _ in range(3))
         each_position.append(taken / len(shard.labels))
-        share = len(rows_used(shard, *start.shape).rows) / len(start)
+        share = len(own.rows) / len(start)
         rows.append(
             [shards, f"{each_position[-1] * 1e9:.0f}", f"{share:.2f}", f"{size_of(shard) / len(shard.labels):.0f}"]
         )
     steps = []
     with ThreadPoolExecutor(1) as pool:
         while len(steps) < 12:  # The history fills.
-            loss = add_gradient(shard, optimiser.point, mask, gradient)
+            loss = add_gradient(own)
             steps.append(cpu_seconds(optimiser.advance, loss, gradient, pool))
     step, positions = float(np.median(steps[-5:])), len(dataset.texts.codes)
     print(f"P = {positions:,}; W = {start.size:,}; h = {step / start.size * 1e9:.1f} ns; ", end="")

@@ -19,7 +19,7 @@ from nerlib.crf.lattice import Lattice, make_mask
 from nerlib.crf.viterbi import best_paths
 from nerlib.decoding import Decoder
 from nerlib.errors import NerlibError
-from nerlib.features.attributes import Attributes, read_attributes
+from nerlib.features.attributes import Attributes, number_distinct, read_attributes
 from nerlib.features.strings import StringTable
 
 Labels = Iterable[Sequence[Hashable]]
@@ -113,12 +113,9 @@ class CRF:
         selection = Selection(min_freq, bool(self.all_possible_states), bool(self.all_possible_transitions))
         threads = thread_count(int(max(self._number("n_jobs", -1, -1), 0)) or None)
 
-        batches, tags = _read_labelled(X, y)
+        batches, labels, gold = _read_labelled(X, y)
         dev = None if X_dev is None or y_dev is None else _read_labelled(X_dev, y_dev)
-        numbers = {label: number for number, label in enumerate(dict.fromkeys(tags))}
-        labels, gold = list(numbers), np.fromiter(map(numbers.__getitem__, tags), np.int32, len(tags))
         names, trainable, parts = select_features(batches, gold, len(labels), selection, threads)
-        del batches
 
         def report(iteration: int, objective: float, table: np.ndarray) -> None:
             self.n_iter_, self.objective_ = iteration, objective
@@ -222,21 +219,29 @@ def _split(values: list[Any], bounds: np.ndarray) -> list[list[Any]]:
     return [values[start:end] for start, end in pairwise(bounds.tolist())]
 
 
-def _read_labelled(X: Iterable[Any], y: Labels) -> tuple[list[Attributes], list[Any]]:
-    """The features, and every position's label."""
-    batches, tags = list(read_attributes(X)), list(y)
+def _read_labelled(X: Iterable[Any], y: Labels) -> tuple[list[Attributes], list[Any], np.ndarray]:
+    """The features, the labels as first seen, and each position's place among those."""
+    batches = list(read_attributes(X))
     lengths = [length for batch in batches for length in np.diff(batch.bounds).tolist()]
-    if len(lengths) != len(tags):
-        raise NerlibError(f"X has {len(lengths):,} sequences and y has {len(tags):,}; give labels for each")
-    for number, (length, labels) in enumerate(zip(lengths, tags, strict=True)):
+    labels, gold = number_distinct(chain.from_iterable(_checked(y, lengths)))
+    if not len(gold):
+        raise NerlibError("X has no positions; give at least one labelled sequence")
+    return batches, labels, gold
+
+
+def _checked(y: Labels, lengths: list[int]) -> Labels:
+    sequences, count = iter(y), 0
+    for length, labels in zip(lengths, sequences, strict=False):
         if not hasattr(labels, "__len__") or len(labels) != length:
             raise NerlibError(
-                f"sequence {number} has {length} positions, but its labels are {labels!r:.60}; give one for each"
+                f"sequence {count} has {length} positions, but its labels are {labels!r:.60}; give one for each"
             )
-    if not sum(lengths):
-        raise NerlibError("X has no positions; give at least one labelled sequence")
-    return batches, list(chain.from_iterable(tags))
+        count += 1
+        yield labels
+    if (count := count + sum(1 for _ in sequences)) != len(lengths):
+        raise NerlibError(f"X has {len(lengths):,} sequences and y has {count:,}; give labels for each")
 
 
-def _accuracy(fitted: _Fitted, batches: list[Attributes], tags: list[Any]) -> float:
-    return float(sum(map(eq, chain.from_iterable(fitted.predict(batches)), tags)) / len(tags))
+def _accuracy(fitted: _Fitted, batches: list[Attributes], labels: list[Any], gold: np.ndarray) -> float:
+    right = map(labels.__getitem__, gold.tolist())
+    return float(sum(map(eq, chain.from_iterable(fitted.predict(batches)), right)) / len(gold))

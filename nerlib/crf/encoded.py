@@ -15,9 +15,10 @@ from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.compiled.vectors import VECTOR_BYTES, aligned_zeros, lanes, load, load_like, prefetch, splat, store
 from nerlib.crf.lattice import Lattice, Mask, mask_ends
 from nerlib.errors import NerlibError
+from nerlib.text.ranges import bounds_of
 
 MAX_LATTICE_BYTES = 8 << 30
-_LOOK_AHEAD = 48
+_LOOK_AHEAD = 96
 
 
 class Features(NamedTuple):
@@ -40,10 +41,12 @@ def no_features(positions: int) -> Features:
 
 def concatenate(parts: Sequence[Encoded]) -> Encoded:
     def chain(bounds: Sequence[np.ndarray]) -> np.ndarray:
-        return np.cumulative_sum(np.concatenate([np.diff(each) for each in bounds]), include_initial=True)
+        return bounds_of(np.concatenate([np.diff(each) for each in bounds]))
 
     def join(features: Sequence[Features]) -> Features:
         offsets, rows, values = zip(*features, strict=True)
+        if not any(map(len, rows)):
+            return no_features(sum(len(each) - 1 for each in offsets))  # Untouched zeros take no memory.
         return Features(chain(offsets), np.concatenate(rows), np.concatenate(values))
 
     if len(parts) == 1:
@@ -108,9 +111,15 @@ def value_of(features: Features, index: int) -> float:
 
 
 @inline
-def prefetch_row(features: Features, index: int, table: np.ndarray, stride: int) -> None:
-    """Fetch the row of a feature that comes a little after `index`."""
-    prefetch(table, features.rows[np.uint64(min(index + _LOOK_AHEAD, len(features.rows) - 1))] * stride)
+def indexes_at(features: Features, position: int) -> range:
+    """Unsigned, so that indexing with them is not slowed by a check for negative numbers."""
+    return range(np.uint64(features.offsets[position]), np.uint64(features.offsets[position + 1]))
+
+
+@inline
+def row_ahead(features: Features, index: int) -> int:
+    """The row of a feature that comes a little after `index`, to prefetch."""
+    return features.rows[np.uint64(min(np.int64(index) + _LOOK_AHEAD, len(features.rows) - 1))]
 
 
 @step
@@ -119,11 +128,11 @@ def score_labels(
 ) -> None:
     """Fill `emissions` for the positions from `start` on."""
     for position in range(len(emissions)):
-        first, end = features.offsets[start + position], features.offsets[start + position + 1]
+        indexes = indexes_at(features, start + position)
         for lane in range(0, emissions.shape[1], lanes(emissions)):
             scores = load(mask.anywhere, lane)
-            for index in range(max(first, 0), end):
-                prefetch_row(features, index, weights, stride)
+            for index in indexes:
+                prefetch(weights, row_ahead(features, index) * stride + lane)
                 row = load_like(weights, features.rows[index] * stride + lane, scores)
                 scores += row * splat(emissions, value_of(features, index))
             store(emissions, (position, lane), scores)

@@ -17,7 +17,7 @@ from nerlib.formats.columns import Columns, split_columns
 from nerlib.formats.encoding import read_text
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
-from nerlib.training.limits import release_memory, require_room
+from nerlib.training.limits import drain, release_memory, require_room
 from nerlib.training.unmasked import fit_unmasked, shard_size
 
 _PATIENCE = 3  # iterations over which `eta` is measured
@@ -53,7 +53,7 @@ def learn(
         trainable = np.ones((index.row_count(len(labels)), 1), bool)
         trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= max(settings.freq, 1)
         longest = max(int(np.diff(part.bounds).max()) for part in parts)
-        require_room(len(trainable), len(labels), longest if index.singles < len(index) else 1, len(parts), path)
+        require_room(len(trainable), len(labels), longest if index.singles < len(index) else 1, threads, path)
         encoded = list(pool.map(lambda part: index.encode_spelled(part, len(labels)), spelled))
     del parts, spelled
 
@@ -74,7 +74,7 @@ def learn(
         report(f"iter={iteration} act={active} obj={objective:.5f} diff={change:.5f}")
 
     optimiser = LbfgsSettings(l1, l2, settings.maxiter, settings.eta, _PATIENCE)
-    table = fit_unmasked(encoded, gold, len(labels), trainable, optimiser, threads, progress)
+    table = fit_unmasked(drain(encoded), gold, len(labels), trainable, optimiser, threads, progress)
     training = {"command": "crf_learn", **settings._asdict(), "sequences": sequences, "objective": objectives[-1]}
     return Model(labels, StringWeights(index, table.copy()), constrained=False, training=training)
 

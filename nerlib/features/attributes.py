@@ -34,13 +34,13 @@ class Attributes(NamedTuple):
     bounds: np.ndarray  # int64[sequences + 1]
     offsets: np.ndarray  # int64[positions + 1]
     names: pa.LargeStringArray  # some may be equal
-    numbers: np.ndarray  # int32[attributes]: into `names`
-    values: np.ndarray  # float64[attributes]; for lists of names, a view of a single 1
+    numbers: np.ndarray  # [attributes]: into `names`, in the smallest type that serves
+    values: np.ndarray  # float64[attributes]; if all are 1, perhaps a view of a single 1
 
     def encode(self, rows: np.ndarray) -> Encoded:
         """Given each name's row of weights, or 0 if it has none."""
         values = np.require(self.values, requirements=["C", "W"])
-        singles = Features(*_with_rows(self.offsets, self.numbers, values, rows.astype(np.uint32)))
+        singles = Features(*_with_rows(self.offsets, rows.astype(np.uint32).take(self.numbers), values))
         return Encoded(self.bounds, singles, no_features(len(self.offsets) - 1))
 
 
@@ -123,10 +123,15 @@ def _strings(texts: list[Any]) -> pa.LargeStringArray:
 def _from_names(names: list[Any], offsets: np.ndarray, values: np.ndarray | None, bounds: np.ndarray) -> Attributes:
     numbered = _strings(names).dictionary_encode()
     values = np.broadcast_to(1.0, len(names)) if values is None else values
-    return Attributes(bounds, offsets, numbered.dictionary, numbered.indices.to_numpy().copy(), values)
+    return Attributes(bounds, offsets, numbered.dictionary, _narrow(numbered.indices.to_numpy()), values)
 
 
-def _number(things: Iterable[Any], size: int) -> tuple[list[Any], np.ndarray]:
+def _narrow(numbers: np.ndarray) -> np.ndarray:
+    """Training holds every batch at once, and this about halves them."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
+
+
+def number_distinct(things: Iterable[Any], size: int = -1) -> tuple[list[Any], np.ndarray]:
     """The distinct things, and the place of each thing among them."""
     places: dict[Any, int] = defaultdict(count().__next__)
     numbers = np.fromiter(map(places.__getitem__, things), np.int32, size)
@@ -136,9 +141,9 @@ def _number(things: Iterable[Any], size: int) -> tuple[list[Any], np.ndarray]:
 def _from_flat_dicts(items: list[dict[Any, Any]], bounds: np.ndarray) -> Attributes:
     """Few dicts differ in their keys, their *layout*, and values repeat; so only what is distinct is converted."""
     offsets = _offsets(items)
-    layouts, layout_of = _number(map(tuple, map(dict.keys, items)), len(items))
+    layouts, layout_of = number_distinct(map(tuple, map(dict.keys, items)), len(items))
     keys = _strings(list(chain.from_iterable(layouts))).dictionary_encode()
-    distinct, value_of = _number(chain.from_iterable(map(dict.values, items)), offsets[-1])
+    distinct, value_of = number_distinct(chain.from_iterable(map(dict.values, items)), offsets[-1])
 
     is_text = np.fromiter(map(isinstance, distinct, repeat((str, bytes))), bool, len(distinct))
     amounts = np.ones(len(distinct))
@@ -156,7 +161,8 @@ def _from_flat_dicts(items: list[dict[Any, Any]], bounds: np.ndarray) -> Attribu
     distinct_pairs[numbers] = pairs
     key, suffix = np.divmod(distinct_pairs, len(suffixes))
     names = pc.binary_join_element_wise(keys.dictionary.take(key), suffixes.take(suffix), _NOTHING)
-    return Attributes(bounds, offsets, names, numbers, amounts.take(value_of))
+    values = np.broadcast_to(1.0, len(numbers)) if (amounts == 1).all() else amounts.take(value_of)
+    return Attributes(bounds, offsets, names, _narrow(numbers), values)
 
 
 @kernel
@@ -172,15 +178,13 @@ def _pairs(
 
 
 @kernel
-def _with_rows(
-    offsets: np.ndarray, numbers: np.ndarray, values: np.ndarray, rows: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+def _with_rows(offsets: np.ndarray, rows: np.ndarray, values: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The attributes that have a row and a value other than 0."""
-    kept = Features(np.zeros(len(offsets), np.int64), np.empty(len(numbers), np.uint32), np.empty(len(numbers)))
+    kept = Features(np.zeros(len(offsets), np.int64), np.empty(len(rows), np.uint32), np.empty(len(rows)))
     size = 0
     for position in range(len(offsets) - 1):
         for at in range(offsets[position], offsets[position + 1]):
-            kept.rows[size], kept.values[size] = rows[numbers[at]], values[at]
-            size += (rows[numbers[at]] > 0) & (values[at] != 0)
+            kept.rows[size], kept.values[size] = rows[at], values[at]
+            size += (rows[at] > 0) & (values[at] != 0)
         kept.offsets[position + 1] = size
     return kept.offsets, kept.rows[:size], kept.values[:size]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nerlib.compiled.kernels import ZERO, inline, kernel, step
-from nerlib.compiled.vectors import lanes, load, splat, store
-from nerlib.crf.encoded import Encoded, Features, prefetch_row, score_labels, score_steps, value_of
+from nerlib.compiled.vectors import lanes, load, prefetch, splat, store
+from nerlib.crf.encoded import Encoded, Features, indexes_at, row_ahead, score_labels, score_steps, value_of
 from nerlib.crf.forward_backward import Workspace, forward_backward, make_workspace
 from nerlib.crf.lattice import Mask, longest_sequence, mask_ends, step_into
 
@@ -42,9 +42,12 @@ class Errors(NamedTuple):
 
 @kernel
 def add_gradient(shard: Shard, weights: np.ndarray, mask: Mask, gradient: np.ndarray) -> float:
-    """Add the shard's gradient to `gradient`, and return its loss. Both tables are flat, and there is no penalty."""
+    """Add the shard's gradient to `gradient`, and return its loss, with no penalty.
+
+    Both tables are flat, with rows as wide as the mask's.
+    """
     bounds, singles, pairs = shard.encoded
-    stride = len(mask.steps)
+    stride = len(mask.anywhere)
     errors = make_errors(shard.encoded, mask)
     loss = 0.0
     for sequence in range(len(bounds) - 1):
@@ -121,13 +124,12 @@ def _forbid_wrong(labels: np.ndarray, choices: np.ndarray, emissions: np.ndarray
 def _add_singles(
     features: Features, start: int, errors: np.ndarray, weight: float, gradient: np.ndarray, stride: int
 ) -> None:
-    """A row's spare lanes overlap the next row, and add zeros to it."""
     for position in range(len(errors)):
-        first, end = features.offsets[start + position], features.offsets[start + position + 1]
+        indexes = indexes_at(features, start + position)
         for lane in range(0, errors.shape[1], lanes(errors)):
             error = load(errors, (position, lane)) * splat(errors, weight)
-            for index in range(max(first, 0), end):
-                prefetch_row(features, index, gradient, stride)
+            for index in indexes:
+                prefetch(gradient, row_ahead(features, index) * stride + lane)
                 at = features.rows[index] * stride + lane
                 store(gradient, at, load(gradient, at) + error * splat(errors, value_of(features, index)))
 
@@ -142,6 +144,6 @@ def _add_pairs(
             for lane in range(0, width, lanes(errors)):
                 error = load(errors, (position, label, lane)) * splat(errors, weight)
                 store(gradient, label * stride + lane, load(gradient, label * stride + lane) + error)
-                for index in range(features.offsets[start + position], features.offsets[start + position + 1]):
+                for index in indexes_at(features, start + position):
                     at = (features.rows[index] + label) * stride + lane
                     store(gradient, at, load(gradient, at) + error * splat(errors, value_of(features, index)))

@@ -4,12 +4,16 @@ import ctypes
 import os
 import resource
 import tempfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import TypeVar
 
 import pyarrow as pa
 
 from nerlib.errors import NerlibError
 from nerlib.formats.model_file import MAX_LABELS
+
+Item = TypeVar("Item")
 
 _MOST_ROWS = 2**32  # Rows of weights are numbered in 32 bits.
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
@@ -50,6 +54,13 @@ def release_memory() -> None:
     pa.default_memory_pool().release_unused()
     if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc only
         trim(0)
+
+
+def drain(items: list[Item]) -> Iterator[Item]:
+    """Take the items out of the list in order, so that each is freed once it has served."""
+    items.reverse()
+    while items:
+        yield items.pop()
 
 
 def require_writable(output: Path, inputs: list[str]) -> None:

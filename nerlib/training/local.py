@@ -16,11 +16,10 @@ from nerlib.training.defaults import is_large
 from nerlib.training.dev import DevSet
 from nerlib.training.examples import Part, deal
 from nerlib.training.gradient import Shard
-from nerlib.training.limits import release_memory
+from nerlib.training.limits import drain, release_memory
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
-from nerlib.training.scaling import rows_used
-from nerlib.training.threads import iterate
+from nerlib.training.threads import compact_all, iterate
 
 
 @dataclass
@@ -78,7 +77,7 @@ def fit_plan(
 def _fit(
     plan: Plan,
     index: TemplateIndex,
-    shards: Sequence[Shard],
+    shards: list[Shard],
     dev: DevSet | None,
     state: State,
     checkpoint: Checkpoint,
@@ -87,9 +86,9 @@ def _fit(
 ) -> np.ndarray:
     progress = state.progress
     if plan.options.algorithm == "lbfgs":
-        usages = (rows_used(shard, index.row_count(plan.labels), plan.labels) for shard in shards)
-        optimiser = state.optimiser = state.optimiser or plan.start_lbfgs(index, usages)
-        losses = (loss for loss in iterate(optimiser, shards, plan.mask(np.float64), threads) if optimiser.iterations)
+        compacts, scales = compact_all(drain(shards), index.row_count(plan.labels), plan.labels)
+        optimiser = state.optimiser = state.optimiser or plan.start_lbfgs(index, scales)
+        losses = (loss for loss in iterate(optimiser, compacts, plan.mask(np.float64), threads) if optimiser.iterations)
         size = optimiser.size
     else:
         optimiser = online = plan.start_online(index, state.passes)

@@ -1,7 +1,7 @@
 """Everything that is settled before the long work, and the steps that threads and Beam both take."""
 
 import zlib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from importlib.metadata import version
@@ -32,7 +32,6 @@ from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
 from nerlib.training.limits import require_labels, require_room
 from nerlib.training.online import Online, OnlineSettings
 from nerlib.training.options import Options
-from nerlib.training.scaling import Usage, choose_scales
 from nerlib.training.stored import digest
 from nerlib.training.survey import Survey, label_names, sources
 from nerlib.training.swapping import can_swap, swap_entities
@@ -148,9 +147,10 @@ class Plan:
         rows = index.row_count(self.labels)
         require_room(rows, self.labels, steps, threads, sources(self.surveys), self.options.algorithm)
 
-    def start_lbfgs(self, index: TemplateIndex, usages: Iterable[Usage]) -> Lbfgs:
+    def start_lbfgs(self, index: TemplateIndex, scales: np.ndarray) -> Lbfgs:
+        """`scales` is what `choose_scales` gives."""
         settings = LbfgsSettings(self.options.l1, self.options.l2, self.options.max_iterations)
-        scales = choose_scales(usages, index.row_count(self.labels)) * self._trainable(index)
+        scales = scales * self._trainable(index)
         return Lbfgs.starting_at(self._start(index), scales, settings, anchored=self.base is not None)
 
     def start_online(self, index: TemplateIndex, passes: int) -> Online:

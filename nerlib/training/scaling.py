@@ -6,7 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from nerlib.compiled.kernels import kernel, step
-from nerlib.crf.encoded import Features, value_of
+from nerlib.compiled.vectors import prefetch
+from nerlib.crf.encoded import Features, row_ahead, value_of
 from nerlib.training.gradient import Shard
 
 _RARE = 10.0  # For features that are rarer than this, the penalty is most of the curvature.
@@ -46,6 +47,8 @@ def _amounts(shard: Shard, rows: int, labels: int) -> np.ndarray:
 
 @step
 def _add_amounts(features: Features, start: int, end: int, weight: float, rows_each: int, amounts: np.ndarray) -> None:
-    for index in range(features.offsets[start], features.offsets[end]):
-        for row in range(rows_each):
-            amounts[features.rows[index] + row] += weight * value_of(features, index) ** 2 / rows_each
+    share = weight / rows_each
+    for index in range(np.uint64(features.offsets[start]), np.uint64(features.offsets[end])):
+        prefetch(amounts, row_ahead(features, index))
+        for row in range(np.uint32(rows_each)):
+            amounts[features.rows[index] + row] += share * value_of(features, index) ** 2

@@ -1,6 +1,7 @@
 """Training as CRFsuite does: a weight only for what occurs in the data, unless all are asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import pyarrow as pa
 from nerlib.compiled.kernels import kernel
 from nerlib.crf.encoded import Encoded, concatenate
 from nerlib.features.attributes import Attributes
-from nerlib.training.limits import release_memory, require_room
+from nerlib.training.limits import drain, release_memory, require_room
 from nerlib.training.unmasked import shard_size
 
 
@@ -22,12 +23,13 @@ class Selection(NamedTuple):
 class Problem(NamedTuple):
     names: pa.LargeStringArray  # of the rows after the transitions
     trainable: np.ndarray  # bool[rows, labels]
-    parts: list[Encoded]
+    parts: Iterator[Encoded]
 
 
 def select_features(
-    batches: Sequence[Attributes], gold: np.ndarray, labels: int, selection: Selection, threads: int
+    batches: list[Attributes], gold: np.ndarray, labels: int, selection: Selection, threads: int
 ) -> Problem:
+    """`batches` is emptied as the parts are taken."""
     release_memory()
     numbered = pa.concat_arrays([batch.names for batch in batches]).dictionary_encode()
     rows = np.split(
@@ -48,14 +50,15 @@ def select_features(
     kept[:labels] = True
     new_rows = (np.cumsum(kept) - 1) * kept
     all_ones = all((batch.values == 1).all() for batch in batches)
-    shards = np.array([start + batch.bounds[-1] // 2 for batch, start in zip(batches, starts, strict=False)])
-    shards //= shard_size(len(gold), threads)
 
-    def encode(at: int) -> Encoded:
-        encoded = batches[at].encode(new_rows[rows[at]])
+    def encode(batch: Attributes, own_rows: np.ndarray) -> Encoded:
+        encoded = batch.encode(new_rows[own_rows])
         return encoded._replace(singles=encoded.singles._replace(values=np.empty(0))) if all_ones else encoded
 
-    parts = [concatenate(list(map(encode, np.flatnonzero(shards == shard).tolist()))) for shard in np.unique(shards)]
+    middles = (starts[:-1] + starts[1:]) // 2
+    _, batches_in_shards = np.unique(middles // shard_size(len(gold), threads), return_counts=True)
+    encoded = map(encode, drain(batches), rows)
+    parts = (concatenate(list(islice(encoded, count))) for count in batches_in_shards)
     return Problem(numbered.dictionary.filter(kept[labels:]), trainable[kept], parts)
 
 

@@ -7,10 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from nerlib.compiled.kernels import kernel
-from nerlib.crf.encoded import flat_table, table_rows
-from nerlib.crf.lattice import Mask
-from nerlib.training.gradient import Shard, add_gradient
+from nerlib.compiled.vectors import prefetch
 
+LOOK_AHEAD = 16  # rows
 _ROWS_A_TASK = 1 << 15
 
 
@@ -20,14 +19,6 @@ class Partial(NamedTuple):
     loss: float
     rows: np.ndarray  # uint32, in order
     values: np.ndarray  # float64[rows, labels]
-
-
-def shard_gradient(shard: Shard, rows: np.ndarray, weights: np.ndarray, mask: Mask) -> Partial:
-    """`rows` is those that the shard uses, and `weights` a flat table."""
-    labels = len(mask.steps)
-    gradient = flat_table(len(table_rows(weights, labels)), labels, np.float64)
-    loss = add_gradient(shard, weights, mask, gradient)
-    return Partial(loss, rows, table_rows(gradient, labels).take(rows, axis=0))
 
 
 def sum_partials(partials: Sequence[Partial]) -> Partial:
@@ -51,5 +42,9 @@ def add_partials(partials: Iterable[Partial], gradient: np.ndarray, run: Callabl
 def _add_rows(rows: np.ndarray, values: np.ndarray, gradient: np.ndarray) -> None:
     labels = values.shape[1]
     for at, row in enumerate(rows):
+        ahead = rows[min(at + LOOK_AHEAD, len(rows) - 1)] * labels
+        prefetch(gradient, ahead)
+        prefetch(gradient, ahead + labels - 1)
+        totals = gradient[row * labels :]
         for label in range(labels):
-            gradient[np.uint64(row * labels + label)] += values[at, label]
+            totals[label] += values[at, label]

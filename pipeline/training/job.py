@@ -77,7 +77,7 @@ def train_on_beam(
             os.rmdir(folder)  # If bad data left it empty.
     work.clear("text-")
 
-    features = work.load_again("features", always=True)
+    features = work.load_again("features")
     report(plan.describe(features.features))
     try:
         optimiser, progress = _run_rounds(runner, work, plan.options.shards, report)

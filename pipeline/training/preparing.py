@@ -14,7 +14,7 @@ from nerlib.features.counting import merge_counts
 from nerlib.training.examples import Part, deal
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
-from nerlib.training.scaling import rows_used
+from nerlib.training.scaling import choose_scales, rows_used
 from pipeline.cancelling import cancellable
 from pipeline.training.reading import Source
 from pipeline.training.rounds import state_name
@@ -45,7 +45,7 @@ class Preparation:
 
     @property
     def _plan(self) -> Plan:
-        return self.work.load_again("plan", always=True)
+        return self.work.load_again("plan")
 
     def _deal(self, source: Source) -> None:
         parts, held = [], []
@@ -75,7 +75,7 @@ class Preparation:
         self.work.save("features", self._plan.select_features(counts))
 
     def _encode(self, number: int) -> None:
-        plan, index = self._plan, self.work.load_again("features", always=True).features
+        plan, index = self._plan, self.work.load_again("features").features
         shard = plan.preparer.encode(self._parts(number), index)
         plan.require_room(index, shard.longest)
         usage = rows_used(shard, index.row_count(plan.labels), plan.labels)
@@ -86,7 +86,8 @@ class Preparation:
         held = [dataset for source in self.sources for dataset in self.work.load(f"text-held-{source.number}")]
         self.work.save("dev", [*self.read.load("dev"), *held])
         usages = (self.work.load(f"text-usage-{shard}") for shard in range(self.shards))
-        optimiser = self._plan.start_lbfgs(self.work.load("features").features, usages)
+        index = self.work.load("features").features
+        optimiser = self._plan.start_lbfgs(index, choose_scales(usages, index.row_count(self._plan.labels)))
         self.work.save(state_name(0), (optimiser, Progress(self._plan.options.patience)))
 
 

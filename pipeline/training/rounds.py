@@ -12,11 +12,12 @@ import apache_beam as beam
 import numpy as np
 
 from nerlib.cores import thread_count
+from nerlib.training.compact import compact, shard_gradient
 from nerlib.training.dev import DevSet
 from nerlib.training.lbfgs import Lbfgs
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
-from nerlib.training.sums import Partial, add_partials, shard_gradient, sum_partials
+from nerlib.training.sums import Partial, add_partials, sum_partials
 from pipeline.cancelling import cancellable
 from pipeline.training.work import Work
 
@@ -70,7 +71,7 @@ class Rounds:
 
     @property
     def _plan(self) -> Plan:
-        return self.work.load_again("plan", always=True)
+        return self.work.load_again("plan")
 
     def _resume(self, number: int) -> list[_Task]:
         return self._publish(number, self.work.load(state_name(number))[0])
@@ -83,9 +84,8 @@ class Rounds:
         shard, (number, *_) = group
         with cancellable():
             point, mask = self.work.load(f"{_round(number)}point"), self._plan.mask(np.float64)
-            examples, rows = self.work.load_again(f"shard-{shard}")
-            found = shard_gradient(examples, rows, point, mask)
-            self.work.hand_over(f"{_round(number)}sum-0-{shard}", found)
+            own = self.work.once(f"compact-{shard}", lambda: compact(*self.work.load(f"shard-{shard}")), always=False)
+            self.work.hand_over(f"{_round(number)}sum-0-{shard}", shard_gradient(own, point, mask))
         return shard // _FAN_IN, number
 
     def _sum(self, group: _Group, level: int, width: int) -> _Task:

@@ -59,19 +59,17 @@ class Work:
         with naming(path), open_file(path) as file:
             return read_value(file, path)
 
-    def load_again(self, name: str, *, always: bool = False) -> Any:
-        """Load a value that never changes, and keep it at hand: `always`, or if there is room."""
-        value = self.load(name)
-        if self._path(name) not in _memory.values:
-            self._keep(name, value, always)
-        return value
+    def load_again(self, name: str) -> Any:
+        """Load a value that never changes, and keep it at hand."""
+        return self.once(name, lambda: self.load(name))
 
-    def once(self, name: str, make: Callable[[], Any]) -> Any:
-        """A value that each process makes for itself."""
-        with _memory.lock:
-            if self._path(name) not in _memory.values:
-                self._keep(name, make(), True)
-            return self.load(name)
+    def once(self, name: str, make: Callable[[], Any], *, always: bool = True) -> Any:
+        """A value that each process makes for itself, and keeps at hand: `always`, or if there is room."""
+        if kept := _memory.values.get(self._path(name)):
+            return kept[0]
+        value = make()
+        self._keep(name, value, always)
+        return value
 
     def saved(self, prefix: str = "") -> list[str]:
         """The names of the files that start with `prefix`."""

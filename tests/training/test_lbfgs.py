@@ -9,11 +9,11 @@ from nerlib.entities.scheme import Scheme
 from nerlib.features.counting import merge_counts
 from nerlib.features.templates import parse_templates
 from nerlib.formats.labelled import to_datasets
+from nerlib.training.compact import shard_gradient
 from nerlib.training.examples import Part, Preparer, deal
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
-from nerlib.training.scaling import rows_used
-from nerlib.training.sums import add_partials, shard_gradient, sum_partials
-from nerlib.training.threads import fit_lbfgs
+from nerlib.training.sums import add_partials, sum_partials
+from nerlib.training.threads import compact_all, fit_lbfgs
 
 
 def minimise(optimiser, curvatures, centres):
@@ -67,7 +67,7 @@ def test_loss_and_gradient_do_not_depend_on_the_shards_or_on_summing_in_a_tree(p
     weights = flatten(np.random.default_rng(0).normal(size=start.shape), np.float32)
     results = []
     for count in (1, 2, 16):
-        partials = [shard_gradient(each, rows_used(each, *start.shape).rows, weights, mask) for each in shards(count)]
+        partials = [shard_gradient(each, weights, mask) for each in compact_all(shards(count), *start.shape)[0]]
         if count == 16:
             partials = [sum_partials(partials[:5]), sum_partials(partials[5:])]
         gradient = np.zeros(len(weights))
