@@ -12,11 +12,11 @@ import nerlib
 from nerlib.dataset import Dataset
 from nerlib.entities.mistakes import Mistake, find_mistakes
 from nerlib.entities.scheme import Scheme
-from nerlib.entities.scoring import Counts, Scores, count_labels, overlaps, score, select_types
+from nerlib.entities.scoring import Scores, count_labels, overlaps, score, select_types
 from nerlib.errors import NerlibError
 from nerlib.formats.labelled import Data, Location, to_datasets
 from nerlib.formats.labelled.predicted import read_predicted
-from nerlib.formats.labelled.rows import Tags
+from nerlib.formats.labelled.tags import Tags
 from nerlib.text.ranges import ranges
 from nerlib.text.spans import Spans
 
@@ -25,35 +25,21 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Evaluation:
-    """With plain labels, each row counts as an entity, so that precision, recall and F1 are the accuracy."""
+class Evaluation(Scores):
+    """Scores by the strict rule, under which an ill-formed run of tags is no entity, and what else was found.
 
-    strict: Scores  # An ill-formed run of tags is no entity.
-    conlleval: Scores  # It is one.
+    With plain labels, each row counts as an entity, so that precision, recall and F1 are the accuracy.
+    """
+
+    conlleval: Scores  # An ill-formed run is an entity.
     tags: Scores  # Of each character, or each row of a column file; without `O`, unless the labels are plain.
     plain: bool
     errors: list[Mistake]
     notes: list[str]
 
-    @property
-    def precision(self) -> float:
-        return self.strict.precision
-
-    @property
-    def recall(self) -> float:
-        return self.strict.recall
-
-    @property
-    def f1(self) -> float:
-        return self.strict.f1
-
-    @property
-    def types(self) -> dict[str, Counts]:
-        return self.strict.types
-
     def to_dict(self) -> dict[str, Any]:
         return {
-            **self.strict.to_dict(),
+            **super().to_dict(),
             **({"accuracy": self.recall} if self.plain else {"rule": "strict", "conlleval": self.conlleval.to_dict()}),
             "tags": {**self.tags.to_dict(), "weighted_f1": self.tags.weighted_f1},
             "errors": [mistake._asdict() for mistake in self.errors],
@@ -73,7 +59,7 @@ def evaluate(
 
     The first `errors` mistakes are listed. The other options are those of `read_labelled`, such as `rename`.
     """
-    datasets = to_datasets(data, **options)
+    datasets, types = to_datasets(data, **options), types.split(",") if isinstance(types, str) else types
     _check(datasets, types)
     tagger = nerlib.load(model) if model is None or isinstance(model, str | os.PathLike) else model
     parts = []
@@ -151,6 +137,7 @@ def _listed(names: Sequence[str]) -> str:
 
 def _compare(dataset: Dataset, found: Spans, tags: pa.Array | None, types: Sequence[str], errors: int) -> Evaluation:
     """Score well-formed entities, whose types index `types`, and the tags that they were read from, if any."""
+    # The loose spans are those of conlleval's rule. They differ only where they were read from tags.
     gold = loose_gold = select_types(dataset.entities, dataset.types, types)
     loose_found = found
     if tags is not None and (rows := dataset.rows):
@@ -159,7 +146,7 @@ def _compare(dataset: Dataset, found: Spans, tags: pa.Array | None, types: Seque
         gold = gold.take(~overlaps(gold, rows.in_characters(Tags(rows.tags, rows.bounds).ill_formed)))
     found = found.take(~overlaps(found, dataset.unknown))
     return Evaluation(
-        strict=score(gold, types, found, types),
+        types=score(gold, types, found, types).types,
         conlleval=score(loose_gold, types, loose_found, types, dataset.unknown),
         tags=_count_bio_tags(dataset, loose_gold, loose_found, types),
         plain=False,
@@ -178,7 +165,7 @@ def _compare_plain(dataset: Dataset, tags: pa.Array | None, errors: int) -> Eval
     labels = sorted({*gold_labels, *found_labels})
     rows = replace(dataset, entities=gold, types=gold_labels, rows=None)
     part = _compare(rows, select_types(found, found_labels, labels), None, labels, errors)
-    return replace(part, tags=part.strict, plain=True)
+    return replace(part, tags=Scores(part.types), plain=True)
 
 
 def _count_bio_tags(dataset: Dataset, gold: Spans, found: Spans, types: Sequence[str]) -> Scores:
@@ -197,7 +184,7 @@ def _count_bio_tags(dataset: Dataset, gold: Spans, found: Spans, types: Sequence
 
 def _merge(parts: Sequence[Evaluation], errors: int) -> Evaluation:
     return Evaluation(
-        strict=Scores.merge(part.strict for part in parts),
+        types=Scores.merge(parts).types,
         conlleval=Scores.merge(part.conlleval for part in parts),
         tags=Scores.merge(part.tags for part in parts),
         plain=parts[0].plain,

@@ -1,7 +1,7 @@
 """What was read, for a person to check before training starts."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from unicodedata import normalize
 
@@ -10,7 +10,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from nerlib.dataset import Dataset
-from nerlib.entities.excerpts import excerpt, printable
+from nerlib.entities.excerpts import excerpt
+from nerlib.spread import spread
+from nerlib.terminal import printable
 from nerlib.text.codepoints import substrings
 
 _EXAMPLES, _EXAMPLE_LENGTH, _MOST_LABELS = 3, 60, 30
@@ -21,27 +23,20 @@ def summarise(train: Sequence[Dataset], dev: Sequence[Dataset] = ()) -> str:
     lines = []
     for role, datasets in (("Train", train), ("Dev", dev)):
         for dataset in datasets:
-            lines.append(
-                f"{role} {dataset.source}: {len(dataset):,} sentences, {len(dataset.texts.codes):,} characters"
-            )
+            sentences = "1 sentence" if len(dataset) == 1 else f"{len(dataset):,} sentences"
+            lines.append(f"{role} {dataset.source}: {sentences}, {len(dataset.texts.codes):,} characters")
             lines += [f"  {line}" for line in (*_describe_labels(dataset), *dataset.notes)]
     labels = _names(train)
     lines += _lookalikes(labels)
     if dev:
         if unseen := sorted(set(_names(dev)) - set(labels)):
             lines.append(f"Labels in dev but not in train: {', '.join(unseen[:_MOST_LABELS])}")
-        dev_texts = _strings(dev)
-        # The smaller side is the one to hash.
-        train_texts = _strings(train)
+        dev_texts, train_texts = _strings(dev), _strings(train)
+        # `is_in` hashes its second argument, so that is never the whole of train.
         shared = pc.is_in(dev_texts, train_texts.filter(pc.is_in(train_texts, dev_texts)))
         lines.append(f"Dev sentences that are also in train: {pc.sum(shared).as_py() or 0:,} of {len(dev_texts):,}")
     lines += ["Examples:", *(f"  {example}" for example in _examples(train))]
     return "\n".join(map(printable, lines))
-
-
-def _label_counts(dataset: Dataset) -> Counter[str]:
-    spans, names = dataset.labelled_spans()
-    return Counter(dict(zip(names, np.bincount(spans.types, minlength=len(names)).tolist(), strict=True)))
 
 
 def _names(datasets: Sequence[Dataset]) -> list[str]:
@@ -49,7 +44,8 @@ def _names(datasets: Sequence[Dataset]) -> list[str]:
 
 
 def _describe_labels(dataset: Dataset) -> list[str]:
-    counts = _label_counts(dataset)
+    spans, names = dataset.labelled_spans()
+    counts = Counter(dict(zip(names, np.bincount(spans.types, minlength=len(names)).tolist(), strict=True)))
     listed = [f"{name} {count:,}" for name, count in counts.most_common(_MOST_LABELS)]
     if len(counts) > _MOST_LABELS:
         listed.append(f"and {len(counts) - _MOST_LABELS:,} more")
@@ -60,11 +56,11 @@ def _describe_labels(dataset: Dataset) -> list[str]:
 
 
 def _lookalikes(labels: Sequence[str]) -> list[str]:
-    groups: dict[str, list[str]] = {}
+    """Labels that differ only in case, width, punctuation or characters that do not show."""
+    groups = defaultdict(list)
     for label in labels:
-        groups.setdefault(re.sub(r"[\W_]+", " ", normalize("NFKC", label)).strip().casefold() or label, []).append(
-            label
-        )
+        essence = re.sub(r"[\W_]+", " ", normalize("NFKC", label)).strip().casefold()
+        groups[essence or label].append(label if label.isprintable() else repr(label))
     alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
     return [f"Suspicious labels, which --rename can merge: {'; '.join(alike[:_MOST_LABELS])}"] if alike else []
 
@@ -80,16 +76,11 @@ def _examples(datasets: Sequence[Dataset]) -> list[str]:
     for dataset in datasets:
         (codes, bounds), (spans, names) = dataset.texts, dataset.labelled_spans()
         anchors = spans.starts if len(spans.starts) else bounds[:-1][np.diff(bounds) > 0]
-        for anchor in _spread(anchors):
+        for anchor in spread(anchors, _EXAMPLES):
             text = np.searchsorted(bounds, anchor, "right") - 1
             first, last = bounds[text], bounds[text + 1]
             start = first if anchor - first < _EXAMPLE_LENGTH * 2 // 3 else anchor - _EXAMPLE_LENGTH // 2
             end = min(last, start + _EXAMPLE_LENGTH)
-            candidates.append(
-                "…" * int(start > first) + excerpt(codes, start, end, spans, names) + "…" * int(end < last)
-            )
-    return _spread(list(dict.fromkeys(candidates)))
-
-
-def _spread(items: np.ndarray | list) -> list:
-    return [items[index] for index in np.linspace(0, len(items) - 1, min(_EXAMPLES, len(items))).astype(int)]
+            opening, closing = "…" if start > first else "", "…" if end < last else ""
+            candidates.append(opening + excerpt(codes, start, end, spans, names) + closing)
+    return spread(list(dict.fromkeys(candidates)), _EXAMPLES)

@@ -51,6 +51,7 @@ def test_only_the_gold_types_are_scored():
 def test_errors_in_context():
     errors = evaluate(GOLD, TAGGER, errors=9).errors
     assert [error.kind for error in errors] == ["wrong boundary", "wrong type", "missed", "spurious"]
+    assert errors[0].entity == "北京大学 ORG"
     assert "[北京大学 ORG]见了" in errors[0].gold
     assert "[北京 LOC]大学见了" in errors[0].predicted
     assert evaluate(GOLD * 2, TAGGER, errors=2).errors == errors[:2]
@@ -58,7 +59,7 @@ def test_errors_in_context():
 
 def test_rename_and_types():
     gold = [{"text": TEXT, "entities": [[0, 2, "PER.NAM"], [16, 18, "PER.NOM"]]}]
-    assert evaluate(gold, TAGGER, rename={"PER.NAM": "PER"}, types=["PER"]).types == {"PER": (1, 2, 1)}
+    assert evaluate(gold, TAGGER, rename={"PER.NAM": "PER"}, types="PER").types == {"PER": (1, 2, 1)}
     assert "cannot find PER.NOM" in evaluate(gold, TAGGER, rename={"PER.NAM": "PER"}).notes[-1]
     with pytest.raises(NerlibError, match="--rename OLD=NEW"):
         evaluate(gold, TAGGER)
@@ -87,7 +88,7 @@ def test_the_report_names_the_rule(cli, write):
     output = " ".join(cli("eval", "--predicted", path, "--errors", 1).stdout.split())
     assert "all, conlleval's rule 100.00" in output
     assert "Entity F1: 0.00, by the strict rule" in output
-    assert "sentence 1: missed gold [甲乙 X] predicted 甲乙" in output
+    assert "sentence 1: missed, 甲乙 X gold [甲乙 X] predicted 甲乙" in output
 
 
 def test_word_f1_and_accuracy(cli, write):
@@ -130,7 +131,7 @@ def test_against_seqeval(write, roles, name):
     result = evaluate_predicted([write("\n".join(rows))])
     for scores, options in [
         (result.conlleval, {}),
-        (result.strict, {"mode": "strict", "scheme": getattr(scheme, name)}),
+        (result, {"mode": "strict", "scheme": getattr(scheme, name)}),
     ]:
         report = metrics.classification_report(gold, found, output_dict=True, **options)
         for kind, counts in [*scores.types.items(), ("micro avg", scores.total)]:

@@ -28,3 +28,8 @@ def test_summary():
 def test_an_example_of_a_long_text_is_cut_around_its_entity():
     record = {"text": "啊" * 500 + "北京" + "啊" * 500, "entities": [[500, 502, "LOC"]]}
     assert summarise(to_datasets([record])).endswith(f"  …{'啊' * 30}[北京 LOC]{'啊' * 28}…")
+
+
+def test_a_character_that_does_not_show_is_spelt_out_in_a_suspicious_label():
+    record = {"text": "北京上海", "entities": [[0, 2, "LOC"], [2, 4, "LOC\u200b"]]}
+    assert "can merge: LOC and 'LOC\\u200b'" in summarise(to_datasets([record]))

@@ -1,15 +1,15 @@
 """Labelling a column file as `crf_test` does."""
 
-import os
 from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TYPE_CHECKING
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+import nerlib
+from nerlib.cores import thread_count
 from nerlib.crf.forward_backward import posteriors
 from nerlib.crf.nbest import n_best_paths
 from nerlib.crf.viterbi import best_paths
@@ -21,9 +21,6 @@ from nerlib.errors import NerlibError
 from nerlib.formats.columns import Columns
 from nerlib.model import Model
 
-if TYPE_CHECKING:
-    from nerlib.tagger import Tagger
-
 _PIECE_BYTES = 1 << 25  # about what one piece's lattice or text may take
 _MOST_THREADS = 8
 
@@ -32,23 +29,18 @@ class Labeller:
     """`nbest` is 0 for the best path with no rank. With `pinned`, the last column has a label to keep, or `?`."""
 
     def __init__(self, model: Model, source: str, *, verbosity: int = 0, nbest: int = 0, pinned: bool = False) -> None:
-        def make_tagger() -> "Tagger":
-            from nerlib.tagger import Tagger
-
-            return Tagger(model, source=source)
-
-        self._scorer = RowScorer(model, make_tagger)
+        self._scorer = RowScorer(model, lambda: nerlib.Tagger(model, source=source))
         self._labels = pa.array(model.labels, pa.large_string())
         self._verbosity, self._nbest, self._pinned = verbosity, nbest, pinned
+        # A row takes a float64 for each label, with padding; or for each pair, if the model has B templates with cells.
         labels, index = len(model.labels), getattr(model.network, "index", None)
-        scores = (labels + 32) * (labels if index and index.singles < len(index) else 1)
-        self._piece_rows = max(
-            _PIECE_BYTES // max(8 * scores, 32 * max(nbest, 1) * (labels if verbosity > 1 else 1)), 1
-        )
+        lattice_bytes = 8 * (labels + 32) * (labels if index and index.singles < len(index) else 1)
+        text_bytes = 32 * max(nbest, 1) * (labels if verbosity > 1 else 1)
+        self._piece_rows = max(_PIECE_BYTES // max(lattice_bytes, text_bytes), 1)
 
     def label(self, file: Columns, source: str) -> Iterator[np.ndarray]:
         """The output's bytes, a piece at a time."""
-        threads = min(os.cpu_count() or 1, _MOST_THREADS)
+        threads = min(thread_count(None), _MOST_THREADS)
         waiting: deque[Future[np.ndarray]] = deque()
         with ThreadPoolExecutor(threads) as pool:
             for piece in pieces(file, self._piece_rows):
@@ -85,7 +77,7 @@ class Labeller:
             raise NerlibError(f"{source}: one column; add a column for the pins, with a label or {UNKNOWN_TAG} in it")
         tags = file.columns[-1]
         pins = pc.index_in(tags, self._labels).fill_null(FREE).to_numpy()
-        wrong = (pins == FREE) & pc.not_equal(tags, UNKNOWN_TAG).to_numpy(zero_copy_only=False)
+        wrong = (pins == FREE) & np.asarray(pc.not_equal(tags, UNKNOWN_TAG))
         if wrong.any():
             raise NerlibError(
                 f"{source}, line {file.lines[wrong.argmax()]}: cannot pin {tags[int(wrong.argmax())].as_py()!r}; "

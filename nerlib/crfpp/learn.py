@@ -24,6 +24,8 @@ _PATIENCE = 3  # iterations over which `eta` is measured
 
 
 class LearnSettings(NamedTuple):
+    """The options of `crf_learn` that have these names."""
+
     algorithm: str = "CRF-L2"
     cost: float = 1.0
     freq: int = 1
@@ -42,16 +44,18 @@ def learn(
 ) -> Model:
     """Train on a column file whose last column is the label."""
     templates, threads = as_in_crfpp(templates), thread_count(threads or None)
+    min_count = max(settings.freq, 1)
     with ThreadPoolExecutor(threads) as pool:
         labels, gold, parts = _read(path, encoding, threads)
         release_memory()
         sequences = sum(len(part.bounds) - 1 for part in parts)
         spelled = list(pool.map(lambda part: _spell(templates, part, path), parts))
         release_memory()
-        index = StringIndex(templates, _common_strings(spelled, max(settings.freq, 1)))
+        index = StringIndex(templates, _common_strings(spelled, min_count))
         release_memory()
+        # The first rows are the plain B template's transitions. It occurs once for each step, and -f applies to it too.
         trainable = np.ones((index.row_count(len(labels)), 1), bool)
-        trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= max(settings.freq, 1)
+        trainable[: len(labels)] = templates.has_transitions and len(gold) - sequences >= min_count
         longest = max(int(np.diff(part.bounds).max()) for part in parts)
         require_room(len(trainable), len(labels), longest if index.singles < len(index) else 1, threads, path)
         encoded = list(pool.map(lambda part: index.encode_spelled(part, len(labels)), spelled))
@@ -105,6 +109,6 @@ def _common_strings(parts: Sequence[Spelled], min_count: int) -> pa.LargeStringA
     """Those of U templates, then those of B templates; the commonest first, as training then misses the cache less."""
     numbered = pa.concat_arrays([part.strings for part in parts]).dictionary_encode()
     counts = np.bincount(numbered.indices.to_numpy(), np.concatenate([part.counts() for part in parts]))
-    is_pair = pc.starts_with(numbered.dictionary, "B").to_numpy(zero_copy_only=False)
+    is_pair = np.asarray(pc.starts_with(numbered.dictionary, "B"))
     order = np.lexsort([-counts, is_pair])
     return numbered.dictionary.take(order[counts[order] >= min_count])

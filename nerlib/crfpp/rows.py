@@ -37,7 +37,10 @@ def as_dataset(file: Columns, source: str) -> Dataset:
 
 
 class RowScorer:
-    """Gives the lattice of rows. A model that needs none of their columns reads their characters as text."""
+    """Gives the lattice of rows. A model that needs none of their columns reads their characters as text.
+
+    Only such a model needs a tagger, which is slow to make, so `make_tagger` is called on first use.
+    """
 
     def __init__(self, model: Model, make_tagger: Callable[[], "Tagger"]) -> None:
         self._model, self._make_tagger = model, make_tagger

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from nerlib.terminal import printable
 from nerlib.text.spans import Spans
 
 
@@ -13,14 +14,10 @@ def excerpt(codes: np.ndarray, start: int, end: int, spans: Spans, types: Sequen
     pieces, at = [], start
     for span_start, span_end, kind in zip(*(each[first:last] for each in spans), strict=True):
         opening, closing = max(span_start, start), min(span_end, end)
-        pieces += [_text(codes[at:opening]), f"[{_text(codes[opening:closing])} {types[kind]}]"]
+        pieces += [to_text(codes[at:opening]), f"[{to_text(codes[opening:closing])} {types[kind]}]"]
         at = closing
-    return printable("".join(pieces) + _text(codes[at:end]))
+    return printable("".join(pieces) + to_text(codes[at:end]))
 
 
-def printable(text: str) -> str:
-    return "".join(each if each.isprintable() or each == "\u3000" else repr(each)[1:-1] for each in text)
-
-
-def _text(codes: np.ndarray) -> str:
+def to_text(codes: np.ndarray) -> str:
     return "".join(map(chr, codes.tolist()))

@@ -1,6 +1,7 @@
 """Precision, recall and F1 of predicted entities."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -29,18 +30,19 @@ class Counts(NamedTuple):
         return {"precision": self.precision, "recall": self.recall, "f1": self.f1, **self._asdict()}
 
 
-class Scores(NamedTuple):
+@dataclass(frozen=True)
+class Scores:
     """Counts by type. The overall figures are micro-averages, from 0 to 1."""
 
     types: dict[str, Counts]
 
-    @classmethod
-    def merge(cls, parts: Iterable["Scores"]) -> "Scores":
+    @staticmethod
+    def merge(parts: Iterable["Scores"]) -> "Scores":
         types: dict[str, Counts] = {}
         for part in parts:
             for name, counts in part.types.items():
                 types[name] = _add([types.get(name, Counts()), counts])
-        return cls(dict(sorted(types.items())))
+        return Scores(dict(sorted(types.items())))
 
     @property
     def total(self) -> Counts:

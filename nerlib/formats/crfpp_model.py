@@ -1,4 +1,4 @@
-"""CRF++'s model files: reading the binary and the text form, and writing the text form.
+"""CRF++'s model files: reading the binary and the text form.
 
 Both hold labels, templates, a dictionary from each feature's string to its first weight, and the weights. The binary
 form is `_HEADER`, the labels and the templates (each block a byte count and NUL-ended strings), the dictionary as a
@@ -6,7 +6,7 @@ double-array trie, and the weights as float32. The text form has the same five s
 """
 
 import struct
-from typing import BinaryIO, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -15,21 +15,20 @@ import pyarrow.compute as pc
 from nerlib.compiled.kernels import kernel
 from nerlib.errors import NerlibError
 from nerlib.features.spelled import StringIndex, StringWeights, as_in_crfpp, bare_lines
-from nerlib.features.strings import as_bytes
-from nerlib.features.templates import TemplateSet, parse_templates
+from nerlib.features.templates import parse_templates
 from nerlib.formats.columns import unify_line_ends
 from nerlib.formats.encoding import decode_text
 from nerlib.formats.model_file import MAX_LABELS
 from nerlib.model import Model
+from nerlib.terminal import one_line
 from nerlib.text.ranges import ranges
 
-_VERSION = 100
+VERSION = 100
 _HEADER = struct.Struct("<IidIII")  # version, type, cost factor, weights, columns, the trie's bytes
 _SIZE = struct.Struct("<I")
 _BASE, _CHECK = 0, 1  # the columns of a trie's unit
 _MOST_BYTES_A_UNIT = 256  # Keys share prefixes, but no real trie spells this much for each of its units.
 _NEWLINE = ord("\n")
-_LINES_AT_ONCE = 1 << 20
 
 
 class _Contents(NamedTuple):
@@ -43,15 +42,14 @@ class _Contents(NamedTuple):
 
 def crfpp_model_from_bytes(content: bytes, source: str, encoding: str | None = None) -> Model:
     """A model in either form. `encoding` is that of the data that it was trained on."""
-    read = _read_binary if content.startswith(_SIZE.pack(_VERSION)) else _read_text
+    read = _read_binary if content.startswith(_SIZE.pack(VERSION)) else _read_text
     try:
         with np.errstate(all="ignore"):
             return _to_model(read(content, source, encoding), source)
     except NerlibError:
         raise
     except (ValueError, LookupError, struct.error, pa.ArrowException) as error:
-        problem = str(error).partition("\n")[0][:100]
-        raise NerlibError(f"{source}: damaged CRF++ model ({problem}); give a whole copy of it") from None
+        raise NerlibError(f"{source}: damaged CRF++ model ({one_line(error)}); give a whole copy of it") from None
 
 
 def _read_binary(content: bytes, source: str, encoding: str | None) -> _Contents:
@@ -109,7 +107,7 @@ def _spell_trie(units: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _lines(text: str) -> pa.LargeStringArray:
     lines = pc.split_pattern(pa.array([text], pa.large_string()), "\n").values
-    return lines[: len(lines) - (not lines[-1].as_py())]
+    return lines if lines[-1].as_py() else lines[:-1]
 
 
 def _read_text(content: bytes, source: str, encoding: str | None) -> _Contents:
@@ -118,8 +116,8 @@ def _read_text(content: bytes, source: str, encoding: str | None) -> _Contents:
         raise ValueError("it is cut short")
     header, labels, templates, dictionary, weights = sections
     settings = {name: float(value) for name, value in (line.split(":") for line in header.split("\n"))}
-    if settings["version"] != _VERSION:
-        raise ValueError(f"it has version {settings['version']:g}, not {_VERSION}")
+    if settings["version"] != VERSION:
+        raise ValueError(f"it has version {settings['version']:g}, not {VERSION}")
     table = pc.ascii_trim_whitespace(_lines(weights.strip())).cast(pa.float32()).to_numpy()
     if len(table) != settings["maxid"]:
         raise ValueError(f"it has {len(table):,} weights, not {settings['maxid']:,.0f}")
@@ -138,10 +136,12 @@ def _to_model(contents: _Contents, source: str) -> Model:
     if any(line != line.strip() for line in lines):  # CRF++ keeps a template's trailing spaces, or its CR, in features.
         strings = pc.utf8_rtrim_whitespace(strings)
 
-    is_single = pc.starts_with(strings, "U").to_numpy(zero_copy_only=False)
+    # A U feature has a weight for each label, and a B feature one for each pair of labels.
+    is_single = np.asarray(pc.starts_with(strings, "U"))
     ends = firsts + np.where(is_single, labels, labels * labels)
     if (firsts < 0).any() or (ends > len(weights)).any() or (ends - firsts).sum() > len(weights):
         raise ValueError("its dictionary does not fit its weights")
+    # Our table has the plain B template's transitions first, then the U features, then the other B features.
     bare = pc.index(strings, bare_lines(templates)[0]).as_py() if templates.has_transitions else -1
     order = np.argsort(~is_single, kind="stable")
     order = order[order != bare]
@@ -149,42 +149,3 @@ def _to_model(contents: _Contents, source: str) -> Model:
     table = np.concatenate([transitions, weights[ranges(firsts[order].astype(np.int64), ends[order])]])
     network = StringWeights(StringIndex(templates, strings.take(order)), table.reshape(-1, labels), cost_factor)
     return Model(tuple(names), network, constrained=False, training={"command": "CRF++"})
-
-
-def crfpp_templates(templates: TemplateSet, source: str) -> tuple[list[str], int]:
-    """The templates with numbers for columns, and how many columns they read."""
-    numbers = {name: str(number) for number, name in enumerate(templates.file_columns)}
-    numbers |= {name: name for name in templates.columns if name.isdigit()}
-    if missing := [name for name in templates.columns if name not in numbers]:
-        raise NerlibError(f"{source}: CRF++ cannot compute column {missing[0]}; put it in the file, or leave out -t")
-    lines = bare_lines(templates) if templates.has_transitions else []
-    for family, cells in templates.templates:
-        spelled = [f"%x[{cell.shift},{numbers[cell.column]}]" for cell in cells]
-        lines.append("".join(map(str.__add__, family.pieces, [*spelled, ""])))
-    columns = max((int(numbers[name]) + 1 for name in templates.columns), default=1)
-    return sorted(lines, key=lambda line: line.startswith("B")), columns
-
-
-def write_crfpp_text(model: Model, file: BinaryIO) -> None:
-    """A model from `crf_learn`, as CRF++'s `crf_learn -C` reads it."""
-    assert isinstance(model.network, StringWeights)
-    index, labels = model.network.index, len(model.labels)
-    lines, columns = crfpp_templates(index.templates, "the template")
-    skipped = 0 if index.templates.has_transitions else labels
-    weights = model.network.table[skipped:].ravel()
-    header = f"version: {_VERSION}\ncost-factor: {model.network.scale:g}\nmaxid: {len(weights)}\nxsize: {columns}"
-    file.write("\n\n".join([header, "\n".join(model.labels), "\n".join(lines), ""]).encode())
-    if index.templates.has_transitions:
-        file.write(f"0 {bare_lines(index.templates)[0]}\n".encode())
-    firsts = (index.first_rows(np.arange(len(index)), labels) - skipped) * labels
-    _write_lines(file, pa.array(firsts), " ", index.strings)
-    file.write(b"\n")
-    for start in range(0, len(weights), _LINES_AT_ONCE):
-        _write_lines(file, pa.array(weights[start : start + _LINES_AT_ONCE]))
-
-
-def _write_lines(file: BinaryIO, *parts: pa.Array | str) -> None:
-    offsets, data = as_bytes(
-        pc.binary_join_element_wise(*(pc.cast(each, "large_string") for each in (*parts, "\n", "")))
-    )
-    file.write(data[: offsets[-1]].data)

@@ -10,6 +10,22 @@ from nerlib.errors import NerlibError
 # Left to choose among all that it knows, chardet takes a damaged Chinese file for Cyrillic.
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs")
 _ASCII = bytes(range(1, 128))
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or text",
+    b"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or text",
+    b"%PDF-": "a PDF; extract its text first",
+    b"\x89PNG": "a picture; leave it out",
+    b"\xff\xd8\xff": "a picture; leave it out",
+    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip, bzip2 or zstd",
+    b"7z\xbc\xaf": "a 7-Zip archive; unpack it",
+    b"Rar!\x1a": "a RAR archive; unpack it",
+    b"\x1f\x8b\x08": "compressed with gzip; give it a name that ends in .gz",
+    b"BZh91AY": "compressed with bzip2; give it a name that ends in .bz2",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd; give it a name that ends in .zst",
+    b"PAR1\x15": "a Parquet file; save it as CSV or text",
+    b"nerlib model\0": "a model; give it with --model",
+}
+_TAR_MARK = slice(257, 263)
 
 
 def detect_encoding(sample: bytes) -> str:
@@ -37,6 +53,15 @@ def other_encodings(encoding: str) -> str:
     return " or ".join([name for name in ("utf-8", "gb18030", "big5hkscs") if not encoding.startswith(name)][:2])
 
 
+def require_text(path: str, head: bytes) -> None:
+    """Refuse a file whose first bytes show it to be of a kind that people often give in place of text."""
+    for magic, remedy in _NOT_TEXT.items():
+        if head.startswith(magic):
+            raise NerlibError(f"{path}: not text, but {remedy}")
+    if head[_TAR_MARK] in (b"ustar\0", b"ustar "):
+        raise NerlibError(f"{path}: not text, but a tar archive; unpack it")
+
+
 def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are."""
     try:
@@ -46,10 +71,12 @@ def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
     except OSError as error:
         problem = error.strerror or f"{error}; it is cut short or damaged, so copy it again"
         raise NerlibError(f"{path}: {problem}") from None
+    require_text(str(path), data)
     return decode_text(data, str(path), encoding)
 
 
 def decode_text(data: bytes, source: str, encoding: str | None = None) -> str:
+    """As `read_text`, for bytes that have been read. `source` names them in errors."""
     encoding = codec_name(encoding) if encoding else detect_encoding(data)
     try:
         return data.decode(encoding).removeprefix("\ufeff")

@@ -17,22 +17,8 @@ _DELIMITERS = "\t,;，|"  # in order of preference
 _SAMPLE = 1 << 16
 _TITLE_ROWS = 10
 _USUAL_TYPES = frozenset(("PER", "LOC", "ORG"))
-_NAME_HEADINGS = {
-    "name",
-    "text",
-    "entity",
-    "word",
-    "term",
-    "名称",
-    "名字",
-    "实体",
-    "词",
-    "词语",
-    "术语",
-    "名稱",
-    "實體",
-    "詞語",
-}
+_NAME_HEADINGS = {"name", "text", "entity", "word", "term", "名称", "名字", "实体", "词", "词语", "术语"}
+_NAME_HEADINGS |= {"名稱", "實體", "詞", "詞語", "術語"}
 _TYPE_HEADINGS = {"type", "label", "tag", "category", "类型", "类别", "标签", "類型", "類別", "標籤"}
 
 
@@ -45,8 +31,8 @@ def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStrin
     for line, cells in chain(top[first:], rows):
         if columns:
             cells = [cells[column] if column < len(cells) else "" for column in columns]
-        name, kind = cells[0].strip(), cells[1].strip() if len(cells) > 1 else ""
-        if not name or not kind or (len(cells) > 2 and "".join(cells[2:]).strip()):
+        name, kind, *others = map(str.strip, (*cells, ""))
+        if not name or not kind or any(others):
             raise NerlibError(
                 f"{path}, line {line}: expected a name and a type but got {str(cells)[:80]}; "
                 "part them by a tab or a comma, and head the columns 'name' and 'type' if there are more"

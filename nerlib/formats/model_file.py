@@ -1,16 +1,14 @@
 """The model file. It holds the logical model; tables for fast lookup are derived when it is loaded."""
 
 import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from importlib import import_module
 from pathlib import Path
-from typing import BinaryIO
 
 import numpy as np
 
 from nerlib.errors import NerlibError
 from nerlib.formats.container import Format, pack, unpack
+from nerlib.formats.writing import write_whole
 from nerlib.model import Model
 from nerlib.segment.segmenter import jieba_checksum
 from nerlib.text.codepoints import CODE_POINTS
@@ -19,6 +17,7 @@ MODEL = Format("nerlib model", 1, "give a whole copy of a file that `nerlib trai
 MAX_LABELS = 2000
 _CRFPP_STARTS = (b"d\0\0\0", b"version:", b"\xef\xbb\xbfversion:")  # binary, text, and text with a BOM
 
+# Each kind's module and class. They are imported when needed, as a model has just one.
 _NETWORKS = {
     "templates": ("nerlib.features.weights", "TemplateWeights"),
     "memm": ("nerlib.features.memm", "MemmWeights"),
@@ -84,21 +83,3 @@ def read_model(path: str | os.PathLike[str], encoding: str | None = None) -> Mod
 def write_model(model: Model, path: str | os.PathLike[str]) -> None:
     with write_whole(path) as file:
         file.write(model_to_bytes(model))
-
-
-@contextmanager
-def write_whole(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
-    """A local file that appears whole or not at all. A pipe or a device is written as it is."""
-    if os.path.exists(path) and not os.path.isfile(path):
-        with open(path, "wb") as file:
-            yield file
-        return
-    target = Path(path).resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    partial = target.with_name(f".{target.name}.{os.getpid()}.partial")
-    try:
-        with partial.open("wb") as file:
-            yield file
-        partial.replace(target)
-    finally:
-        partial.unlink(missing_ok=True)

@@ -33,7 +33,9 @@ def _parse(line: str, place: str) -> UserWord:
     if match is None or len(match[1]) > LONGEST_WORD:
         raise NerlibError(f"{place}: a word may have at most {LONGEST_WORD} characters; put each on a line of its own")
     word, frequency, pos = match.groups()
-    if len(frequency) > _FREQUENCY_DIGITS if frequency else _CHINESE_WORD_AND_NUMBER.fullmatch(word):
+    # A frequency or a part of speech that is malformed is left as part of the word.
+    is_malformed = not frequency and _CHINESE_WORD_AND_NUMBER.fullmatch(word)
+    if is_malformed or len(frequency or "") > _FREQUENCY_DIGITS:
         raise NerlibError(
             f"{place}: cannot read {line[:80]!r}; write the word, then a frequency of up to {_FREQUENCY_DIGITS} "
             "digits, then a part of speech in lower-case letters, as in '云计算 5 n'"

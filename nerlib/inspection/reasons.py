@@ -8,7 +8,7 @@ import numpy as np
 from nerlib.crf.encoded import Features
 from nerlib.crf.lattice import Lattice
 from nerlib.crf.viterbi import best_paths
-from nerlib.entities.excerpts import excerpt
+from nerlib.entities.excerpts import excerpt, to_text
 from nerlib.entities.scheme import END, INSIDE
 from nerlib.errors import NerlibError
 from nerlib.features.columns import text_frame, token_name
@@ -100,6 +100,7 @@ class _Reading:
         steps = transitions[first:last] if len(transitions) > 1 else transitions
         lattice = Lattice(np.array([0, last - first]), emissions[first:last], steps)
         best = best_paths(lattice)[1][0]
+        # Past the name's end, forbidding the labels that do not continue it makes it longer.
         stopping = np.flatnonzero((scheme.label_types != kind) | ~np.isin(scheme.roles, (INSIDE, END)))
         for position in range(start, min(end + 1, last)):
             narrowed = lattice.emissions.copy()
@@ -124,6 +125,7 @@ class _Reading:
                 rest -= float(leads.sum())
             cause = "the next step's normaliser" if weights else "the network"  # Of feature models, a MEMM has one.
             yield Weighted(f"{place}: {cause}", rest)
+        # Then the steps into and out of the changed positions, within sentences.
         for at in np.setdiff1d(np.union1d(changed, changed + 1), bounds):
             steps = transitions[min(at, len(transitions) - 1)]
             both = [tuple(path[at - 1 : at + 1]) for path in (self._path, rival)]
@@ -134,7 +136,7 @@ class _Reading:
             )
 
     def _token(self, position: int) -> str:
-        return "".join(map(chr, self._codes[self._starts[position] : self._ends[position]].tolist()))
+        return to_text(self._codes[self._starts[position] : self._ends[position]])
 
 
 def _features(tagger: Tagger, sentences: Texts, words: Words) -> Features | None:

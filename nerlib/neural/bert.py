@@ -12,6 +12,7 @@ from transformers import AutoConfig, AutoModel, AutoTokenizer
 from nerlib.errors import NerlibError
 from nerlib.neural.inputs import Vocabulary
 from nerlib.neural.scorer import LabelScorer
+from nerlib.terminal import one_line
 
 ARCHITECTURES = ("bert", "electra", "ernie", "albert")
 _WINDOW = 254  # with [CLS] and [SEP], 256 tokens
@@ -45,6 +46,7 @@ def pretrained(name: str, labels: int) -> tuple[Bert, dict[str, Any], Vocabulary
     encoder, tokenizer = _read_encoder(name)
     known = tokenizer.get_vocab()
     tokens = {text: token for text, token in sorted(known.items()) if len(text) == 1}
+    # An uncased encoder reads capitals as small letters.
     tokens = {text.upper(): token for text, token in tokens.items() if len(text.upper()) == 1} | tokens
     tokens |= dict.fromkeys(_SPACES, known.get(_SPACE_TOKEN, tokenizer.unk_token_id))
     if not any("一" <= text <= "鿿" for text in tokens):
@@ -73,7 +75,7 @@ def _read_encoder(name: str) -> tuple[nn.Module, Any]:
     except Exception as error:  # The hub, safetensors and the tokenizers each have errors of their own.
         what = "the folder" if Path(name).is_dir() else "no such folder, and the hub"
         raise NerlibError(
-            f"{name}: {what} gave no encoder ({str(error).strip().partition(chr(10))[0]}); "
+            f"{name}: {what} gave no encoder ({one_line(error)}); "
             "give --encoder a Hugging Face name, or a folder with config.json, weights and vocabulary"
         ) from None
     finally:

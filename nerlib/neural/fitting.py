@@ -38,6 +38,8 @@ class Examples(NamedTuple):
 
 
 class Fitting:
+    """One run of training. Without `epochs`, the schedule chooses how many."""
+
     def __init__(
         self,
         scorer: LabelScorer,
@@ -56,7 +58,8 @@ class Fitting:
 
         crf = [scorer.transitions, *scorer.output.parameters()]
         sparse = [layer.weight for layer in scorer.modules() if isinstance(layer, nn.Embedding) and layer.sparse]
-        others = [each for each in scorer.parameters() if id(each) not in map(id, crf + sparse)]
+        placed = set(crf + sparse)
+        others = [each for each in scorer.parameters() if each not in placed]
         self._dense = crf + others
         groups = [{"params": crf, "lr": schedule.crf_rate}, {"params": others, "lr": schedule.rate}]
         self._optimisers = [torch.optim.AdamW(groups, weight_decay=_WEIGHT_DECAY, fused=True)]

@@ -34,7 +34,8 @@ class Vocabulary(NamedTuple):
             if self.bigrams is not None:
                 keys = _bigram_keys(columns[0], sentences.bounds)
                 places = np.searchsorted(self.bigrams, keys, "right")
-                columns[-1] = places * (places > np.searchsorted(self.bigrams, keys))
+                is_known = places > np.searchsorted(self.bigrams, keys)
+                columns[-1] = np.where(is_known, places, 0)
             return columns.T
 
         return read

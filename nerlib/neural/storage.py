@@ -13,6 +13,7 @@ from nerlib.neural.bilstm import BiLstm
 from nerlib.neural.hardware import Hardware
 from nerlib.neural.network import NeuralWeights
 from nerlib.neural.scorer import LabelScorer
+from nerlib.terminal import one_line
 
 
 def save_weights(scorer: LabelScorer) -> np.ndarray:
@@ -35,8 +36,7 @@ def load_scorer(network: NeuralWeights, labels: int, hardware: Hardware, source:
         scorer = family(network.config, network.vocabulary.sizes, labels)
         scorer.load_state_dict(safetensors.torch.load(network.safetensors.tobytes()))
     except (ValueError, LookupError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise NerlibError(f"{source}: damaged {MODEL.name} file ({cause}); {MODEL.remedy}") from None
+        raise NerlibError(f"{source}: damaged {MODEL.name} file ({one_line(error)}); {MODEL.remedy}") from None
     for layer in scorer.modules():
         if isinstance(layer, nn.Linear) and layer is not scorer.output:
             layer.to(hardware.precision)  # Autocast would do this again for every batch.

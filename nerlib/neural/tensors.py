@@ -15,6 +15,7 @@ def to_numpy(tensor: torch.Tensor) -> np.ndarray:
 
 
 def beside(array: np.ndarray, tensor: torch.Tensor) -> torch.Tensor:
+    """The array on the tensor's device."""
     return torch.as_tensor(array, device=tensor.device)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from nerlib.errors import NerlibError
-from nerlib.formats.model_file import write_whole
+from nerlib.formats.writing import write_whole
 from nerlib.training.stored import read_value, write_value
 
 _SOONEST_SECONDS = 2.0

@@ -4,6 +4,7 @@ import atexit
 import gc
 import logging
 import sys
+from difflib import get_close_matches
 from importlib import import_module
 from typing import Any
 
@@ -19,7 +20,11 @@ class _Commands(click.Group):
         return list(_COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"{__name__}.{cmd_name}").command if cmd_name in _COMMANDS else None
+        if cmd_name in _COMMANDS:
+            return import_module(f"{__name__}.{cmd_name}").command
+        if not ctx.resilient_parsing and (close := get_close_matches(cmd_name, _COMMANDS, n=1)):
+            ctx.fail(f"No such command {cmd_name!r}; did you mean {close[0]}?")
+        return None
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -29,9 +34,8 @@ class _Commands(click.Group):
         except NerlibError as error:
             raise click.ClickException(str(error)) from error
         except OSError as error:
-            raise click.ClickException(
-                f"{error.filename}: {error.strerror}" if error.filename else str(error)
-            ) from error
+            message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(message) from error
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 120})

@@ -6,7 +6,7 @@ from typing import Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.crfpp_options import encoding_option, refused
+from pipeline.cli.options import encoding_option, refused
 
 
 def _algorithm(context: click.Context, parameter: click.Parameter, value: str) -> str:
@@ -43,16 +43,17 @@ def command(
     from pathlib import Path
 
     from nerlib.crfpp.learn import LearnSettings, learn
+    from nerlib.crfpp.text_model import crfpp_templates, write_crfpp_text
     from nerlib.features.templates import read_templates
-    from nerlib.formats.crfpp_model import crfpp_templates, write_crfpp_text
-    from nerlib.formats.model_file import write_model, write_whole
+    from nerlib.formats.model_file import write_model
+    from nerlib.formats.writing import write_whole
     from nerlib.training.limits import require_writable
 
     require_writable(Path(model), [template, train])
     templates = read_templates(template)
     if textmodel:
         require_writable(Path(f"{model}.txt"), [template, train])
-        crfpp_templates(templates, template)
+        crfpp_templates(templates, template)  # Refuses, before training, what CRF++ could not read.
     trained = learn(templates, train, LearnSettings(**settings), threads=thread, encoding=encoding, report=click.echo)
     write_model(trained, model)
     if textmodel:

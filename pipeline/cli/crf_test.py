@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.crfpp_options import encoding_option, refused
+from pipeline.cli.options import encoding_option, refused
 
 
 @click.command("crf_test")
@@ -34,18 +34,17 @@ def command(files: tuple[str, ...], model: str, output: str, encoding: str | Non
     from nerlib.crfpp.label import Labeller
     from nerlib.formats.columns import split_columns
     from nerlib.formats.encoding import decode_text, read_text
-    from nerlib.formats.model_file import read_model, write_whole
+    from nerlib.formats.model_file import read_model
+    from nerlib.formats.writing import write_whole
 
-    if (
-        output != "-"
-        and os.path.isfile(output)
-        and any(os.path.exists(each) and os.path.samefile(each, output) for each in (model, *files))
-    ):
+    inputs = filter(os.path.exists, (model, *files))
+    if output != "-" and os.path.isfile(output) and any(os.path.samefile(each, output) for each in inputs):
         raise NerlibError(f"{output}: the output would overwrite this input; give it another name")
     with (
         ThreadPoolExecutor(1) as pool,
         nullcontext(sys.stdout.buffer) if output == "-" else write_whole(output) as sink,
     ):
+        # The model is loaded while the first file is read.
         labeller = pool.submit(lambda: Labeller(read_model(model, encoding), model, **options))
         for path in files or ["-"]:
             if path == "-":

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.data_options import data_options
+from nerlib.terminal import printable
+from pipeline.cli.options import comma_list, data_options
 
 if TYPE_CHECKING:
     from nerlib.entities.scoring import Counts
@@ -20,25 +21,22 @@ if TYPE_CHECKING:
 @click.option(
     "--predicted", is_flag=True, help="Use no model: DATA has predicted tags after the gold, as from crf_test."
 )
-@click.option("--types", metavar="A,B", default="", help="Score only these types.  [default: all that DATA holds]")
+@click.option("--types", metavar="A,B", type=comma_list, help="Score only these types.  [default: all that DATA holds]")
 @click.option("--errors", type=click.IntRange(0), metavar="N", default=0, help="List the first N errors in context.")
 @click.option("--json", "as_json", is_flag=True, help="Print JSON, with scores from 0 to 1.")
 @data_options
-def command(
-    data: tuple[str, ...], model: str | None, predicted: bool, types: str, errors: int, as_json: bool, **options: Any
-) -> None:
+def command(data: tuple[str, ...], model: str | None, predicted: bool, as_json: bool, **options: Any) -> None:
     """Score a model on labelled DATA: column files, JSON with spans, or Parquet."""
     from nerlib.evaluation import evaluate, evaluate_predicted
 
-    options |= {"types": [name.strip() for name in types.replace("，", ",").split(",") if name.strip()]}
     if not predicted:
-        evaluation = evaluate(data, model, errors=errors, **options)
+        evaluation = evaluate(data, model, **options)
     elif any([model, options.pop("segmented"), options.pop("min_confidence")]):
         raise NerlibError(
             "--predicted scores a column file's own tags; leave out --model, --segmented, --min-confidence"
         )
     else:
-        evaluation = evaluate_predicted(data, errors=errors, **options)
+        evaluation = evaluate_predicted(data, **options)
     if as_json:
         click.echo(json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2))
     else:
@@ -46,31 +44,28 @@ def command(
 
 
 def _report(evaluation: "Evaluation") -> Iterator[str]:
-    from nerlib.entities.excerpts import printable
     from nerlib.entities.scheme import WORD
 
-    strict, tags = evaluation.strict, evaluation.tags
+    tags = evaluation.tags
     if evaluation.plain:
         yield from _table("Label", tags.types, {"all": tags.total})
         yield f"Accuracy: {100 * evaluation.recall:.2f}"
     else:
-        unit = "Word" if list(strict.types) == [WORD] else "Entity"
-        totals = {"all, strict rule": strict.total, "all, conlleval's rule": evaluation.conlleval.total}
+        unit = "Word" if list(evaluation.types) == [WORD] else "Entity"
+        totals = {"all, strict rule": evaluation.total, "all, conlleval's rule": evaluation.conlleval.total}
         yield from _table("Tag", tags.types, {"all but O": tags.total})
         yield f"F1 by tag, weighted by gold counts: {100 * tags.weighted_f1:.2f}\n"
-        yield from _table("Type", strict.types, totals)
-        yield f"{unit} F1: {100 * strict.f1:.2f}, by the strict rule, on the gold data's types"
+        yield from _table("Type", evaluation.types, totals)
+        yield f"{unit} F1: {100 * evaluation.f1:.2f}, by the strict rule, on the gold data's types"
     for note in evaluation.notes:
         yield printable(f"Note: {note}")
     for mistake in evaluation.errors:
-        yield "\n" + printable(f"{mistake.source}, sentence {mistake.sentence}: {mistake.kind}")
+        yield "\n" + printable(f"{mistake.source}, sentence {mistake.sentence}: {mistake.kind}, {mistake.entity}")
         yield f"  gold       {mistake.gold}\n  predicted  {mistake.predicted}"
 
 
 def _table(heading: str, rows: Mapping[str, "Counts"], totals: Mapping[str, "Counts"]) -> Iterator[str]:
     from rich.cells import cell_len, set_cell_size
-
-    from nerlib.entities.excerpts import printable
 
     named = [(printable(name), counts) for name, counts in (*rows.items(), *totals.items())]
     width = max(21, *(cell_len(name) for name, _ in named))

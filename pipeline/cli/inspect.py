@@ -36,14 +36,13 @@ def command(path: str | None, text: str | None, template: bool, top: int, as_jso
             raise NerlibError(f"{source}: a neural model has no templates; leave out --template")
         lines = iter(weights.index.templates.text.expandtabs(1).splitlines())
     elif text is not None:
-        found = {
-            "entities": [
-                each._asdict() | {"reasons": [reason._asdict() for reason in each.reasons[:top]]}
-                for each in explain(Tagger(model, source=source), text)
-            ]
-        }
-        lines = _explanations(found["entities"])
+        entities = [
+            each._asdict() | {"reasons": [reason._asdict() for reason in each.reasons[:top]]}
+            for each in explain(Tagger(model, source=source), text)
+        ]
+        found, lines = {"entities": entities}, _explanations(entities)
     else:
+        # Where there are few steps, the two lists share them out, so that none is in both.
         steps = [step._asdict() for step in transitions(model, source)]
         strongest = strongest_features(model, top)
         found = {
@@ -94,7 +93,8 @@ def _explanations(entities: list[dict[str, Any]]) -> Iterator[str]:
     if not entities:
         yield "No entities."
     for number, entity in enumerate(entities):
-        yield from [""] * (number > 0)
+        if number:
+            yield ""
         heading = "{text} {type} [{start}, {end})".format_map(entity)
         if not entity["by_model"]:
             yield f"{heading}: found by the numeric grammar"

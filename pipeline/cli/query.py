@@ -26,7 +26,7 @@ def command(arguments: tuple[str, ...], form: str, top: int) -> None:
     if beam_arguments or is_remote(folder):
         from pipeline.runners import Runner
 
-        Runner(beam_arguments=beam_arguments)
+        Runner(beam_arguments=beam_arguments)  # It points Beam's file systems at the options.
     with open_output(folder) as output:
         if output.warning:
             click.echo(output.warning, err=True)

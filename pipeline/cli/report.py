@@ -1,6 +1,9 @@
 """`nerlib report`."""
 
 import os
+from collections.abc import Callable
+from contextlib import AbstractContextManager
+from typing import BinaryIO
 
 import click
 
@@ -20,17 +23,23 @@ def command(arguments: tuple[str, ...], page: str, top: int, samples: int) -> No
     It has counts, charts of the top entities and sample documents, and needs no other file. DIR may be on any Beam
     file system, with Beam's options for it, such as --s3_endpoint_url.
     """
-    from pipeline.files import write_atomically
+    from nerlib.formats.writing import write_whole
     from pipeline.query.database import open_output
     from pipeline.query.report import render
-    from pipeline.runners import Runner
 
     positionals, beam_arguments = split_positionals(arguments)
     if len(positionals) != 1:
         raise click.UsageError("Give one output folder.")
-    _check_place(page, positionals[0])
-    Runner(beam_arguments=beam_arguments)
-    with open_output(positionals[0]) as output, write_atomically(page) as file:
+    (folder,) = positionals
+    _check_place(page, folder)
+    write: Callable[[str], AbstractContextManager[BinaryIO]] = write_whole
+    if beam_arguments or is_remote(folder) or is_remote(page):  # Only these need Beam, which is slow to import.
+        from pipeline.files import write_atomically
+        from pipeline.runners import Runner
+
+        Runner(beam_arguments=beam_arguments)  # It points Beam's file systems at the options.
+        write = write_atomically
+    with open_output(folder) as output, write(page) as file:
         file.write(render(output, top=top, samples=samples).encode(errors="replace"))
         if output.warning:
             click.echo(output.warning, err=True)

@@ -9,7 +9,7 @@ import click
 
 from nerlib.errors import NerlibError
 from pipeline.cli.highlight import print_documents
-from pipeline.cli.tagger_options import tagger_options
+from pipeline.cli.options import tagger_options
 
 _BLOCK_BYTES = 1 << 20
 

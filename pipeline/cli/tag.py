@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.tagger_options import tagger_options
+from pipeline.cli.options import tagger_options
 
 
 def _percent(context: click.Context, parameter: click.Parameter, value: str) -> float:

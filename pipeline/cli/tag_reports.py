@@ -3,7 +3,6 @@
 import sys
 import threading
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
@@ -80,6 +79,7 @@ def _following(ledger: Ledger, interval: float, show: Callable[[Counts], None]) 
 def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None:
     """The totals of the whole folder, and the speed of this run if it took `seconds`."""
     totals = ledger.totals()
+    by_type = ", ".join(f"{name} {count:,}" for name, count in totals.entities.most_common())
     speed = ""
     if seconds and totals.records > before.records:
         speed = f"{(totals.characters - before.characters) / seconds:,.0f} characters a second, for {seconds:.1f} s"
@@ -88,11 +88,11 @@ def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None
     _print_lines(
         documents=f"{totals.rows:,}" + (f" ({before.rows:,} from earlier runs)" if before.rows else ""),
         characters=f"{totals.characters:,}",
-        entities=f"{totals.entities.total():,}" + (f": {_listed(totals.entities)}" if totals.entities else ""),
+        entities=f"{totals.entities.total():,}" + (by_type and f": {by_type}"),
         records=f"{totals.records:,} in = {totals.rows:,} rows + {totals.rejects:,} rejects"
         f" + {totals.blank_lines:,} blank lines",
-        rejects=totals.reasons and f"{_listed(totals.reasons)}; see {ledger.folder.path(REJECTS)}",
-        files=f"{len(ledger.plan.sources()):,}" + (f": {_listed(totals.encodings)}" if totals.encodings else ""),
+        rejects=totals.reasons and f"{_reasons(totals)}; see {ledger.folder.path(REJECTS)}",
+        files=f"{len(ledger.plan.sources()):,}" + _encodings(totals),
         speed=speed,
         output=ledger.folder.root,
     )
@@ -109,12 +109,10 @@ def print_preview(preview: "Preview", workers: int) -> None:
     click.echo()
     _print_lines(
         input=f"{_size(sum(source.size for source in preview.sources))} in {len(preview.sources):,} file(s)",
-        sampled=f"{counts.records:,} records"
-        + (f" from files in {_listed(counts.encodings)}" if counts.encodings else ""),
+        sampled=f"{counts.records:,} records" + _encodings(counts),
         columns=", ".join(preview.columns),
         documents=f"about {projected.rows:,.0f}",
-        rejects=f"about {projected.rejects:,.0f} ({share:.1%})"
-        + (f"; seen: {_listed(counts.reasons)}" if share else ""),
+        rejects=f"about {projected.rejects:,.0f} ({share:.1%})" + (f"; seen: {_reasons(counts)}" if share else ""),
         output=f"about {_size(projected.output_bytes)}",
         time=f"about {timedelta(seconds=round(projected.seconds / workers))} on {workers} core(s), after start-up",
     )
@@ -130,8 +128,13 @@ def _print_lines(**lines: object) -> None:
             click.echo(f"{name.capitalize():<12}{printable(str(text))}")
 
 
-def _listed(counts: Counter[str]) -> str:
-    return ", ".join(f"{name} {count:,}" for name, count in counts.most_common())
+def _reasons(counts: Counts) -> str:
+    return ", ".join(f"{reason} ({count:,})" for reason, count in counts.reasons.most_common())
+
+
+def _encodings(counts: Counts) -> str:
+    listed = ", ".join(f"{count:,} file(s) in {name}" for name, count in counts.encodings.most_common())
+    return listed and f" ({listed if len(counts.encodings) > 1 else next(iter(counts.encodings))})"
 
 
 def _size(count: float) -> str:

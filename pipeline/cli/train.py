@@ -6,7 +6,7 @@ import click
 
 from nerlib.errors import NerlibError
 from pipeline.beam_options import check_arguments, split_positionals
-from pipeline.cli.data_options import data_options
+from pipeline.cli.options import data_options
 from pipeline.paths import is_remote
 
 

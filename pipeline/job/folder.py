@@ -7,13 +7,15 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import islice
+from statistics import mode
 from typing import Any, NamedTuple
 
 from apache_beam.io.filesystems import FileSystems
 
 from nerlib.errors import NerlibError
-from pipeline.files import TEMPORARY_PREFIX, list_files, naming, read_bytes, write_atomically
+from pipeline.files import TEMPORARY_PREFIX, list_files, naming, open_file, read_bytes, write_atomically
 from pipeline.job.counts import Counts
 from pipeline.paths import is_remote
 
@@ -21,6 +23,7 @@ SUCCESS, MANIFEST, PLAN, RECEIPTS, REJECTS = "_SUCCESS", "_manifest.json", "_pla
 STAGED = "_staged"  # copies of the model and dictionaries, for a cluster
 # A part's three files, by the subfolder that holds each.
 _EXTENSIONS = {"": ".parquet", RECEIPTS: ".json", REJECTS: ".jsonl"}
+_REJECTS_READ = 1000
 _PART = re.compile(r"part-(\d{7,})-(\d{5,})\.\w+")
 
 
@@ -86,6 +89,12 @@ class Folder:
 
     def write_receipt(self, part: PartName, receipt: Receipt) -> None:
         self.write_json(part.within(RECEIPTS), vars(receipt.counts) | {"is_last": receipt.is_last})
+
+    def most_rejected(self, part: PartName) -> str | None:
+        """The input file that most of a part's first rejects are from, unless they have been removed or edited."""
+        with suppress(OSError, ValueError, LookupError), open_file(self.path(part.within(REJECTS))) as file:
+            return mode(json.loads(line)["source"] for line in islice(file, _REJECTS_READ))
+        return None
 
     def delete_parts(self, of_task: Callable[[int], bool]) -> None:
         for folder in _EXTENSIONS:

@@ -124,8 +124,11 @@ class Ledger:
     def problems(self) -> list[str]:
         """Why the output is not a success, even if all tasks are done."""
         totals = self.totals()
-        too_many = [self.settings.too_many_rejects(totals)] if totals.reject_share > self.settings.max_rejects else []
-        return [*totals.failures.values(), *too_many]
+        problems = list(totals.failures.values())
+        if totals.reject_share > self.settings.max_rejects:
+            worst = max(self._receipts, key=lambda part: self._receipts[part].counts.rejects)
+            problems.append(self.settings.too_many_rejects(totals, self.folder.most_rejected(worst)))
+        return problems
 
     def conclude(self) -> None:
         """Writes the manifest and then, if all is done and well, _SUCCESS."""
@@ -150,4 +153,4 @@ class Ledger:
 
 
 def _brief(value: object) -> str:
-    return json.dumps(value, ensure_ascii=False)[:24]
+    return "not given" if value is None else json.dumps(value, ensure_ascii=False)[:24]

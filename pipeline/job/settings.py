@@ -36,11 +36,14 @@ class Settings:
         }
         return json.loads(json.dumps(options))  # Tuples become lists, as in a plan that is read back.
 
-    def too_many_rejects(self, counts: Counts) -> str:
+    def too_many_rejects(self, counts: Counts, worst_file: str | None = None) -> str:
         reason = counts.reasons.most_common(1)[0][0]
-        remedy = "name the files' encoding with --encoding (such as gb18030)" if "not valid" in reason else "mend them"
+        place = f"; many are in {worst_file}" if worst_file else ""
+        remedy = "mend them"
+        if reason.startswith("not valid"):
+            remedy = "name the files' encoding with --encoding (such as gb18030) and --overwrite,"
         return (
-            f"{counts.reject_share:.1%} of the records read were rejected (most often: {reason}), "
+            f"{counts.reject_share:.1%} of the records read were rejected (most often: {reason}{place}), "
             f"over the limit of {100 * self.max_rejects:g}%; see {self.output}/{REJECTS}, "
             f"and {remedy} or raise --max-rejects"
         )

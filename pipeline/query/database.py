@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -10,6 +11,7 @@ from typing import NamedTuple
 
 import duckdb
 
+from nerlib.cores import thread_count
 from nerlib.errors import NerlibError
 from nerlib.terminal import printable
 from pipeline.paths import is_remote
@@ -20,6 +22,11 @@ _COLUMNS = ("id", "source", "offset", "text", "entities")
 # Past this limit DuckDB spills to disk. A thread needs a quarter of it for one document of the largest size.
 _MEMORY_LIMIT = "4GB"
 _MOST_THREADS = 4
+_HINTS = {
+    'at or near "(end|offset)"': 'end and offset are keywords, so write them as "end" and "offset"',
+    'column "(score|confidence)" not found': "only a job with --scores writes it",
+    'column "tokens" not found': "only a job with --tokens writes it, in the view documents",
+}
 
 MENTIONS = "SELECT type, text, count(*) AS mentions FROM entities GROUP BY type, text"
 
@@ -57,8 +64,14 @@ def open_output(folder: str) -> Iterator[Output]:
             _create_views(connection, parts, folder)
             yield Output(folder, connection, len(parts), _SUCCESS in names)
         except duckdb.Error as error:
-            lines = str(error).partition("\n\nLINE ")[0].replace(prefix, os.path.join(folder, "")).split("\n")
-            raise NerlibError(printable(" ".join(filter(None, lines)))) from error
+            raise NerlibError(_explain(error).replace(prefix, os.path.join(folder, ""))) from error
+
+
+def _explain(error: duckdb.Error) -> str:
+    """DuckDB's message on one line, without its copy of the SQL, and with a remedy for the usual mistakes."""
+    message = " ".join(filter(None, str(error).partition("\n\nLINE ")[0].split("\n")))
+    hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, message, re.IGNORECASE)]
+    return printable("; ".join([message, *hints]))
 
 
 def _connect(spill: str) -> duckdb.DuckDBPyConnection:
@@ -69,7 +82,7 @@ def _connect(spill: str) -> duckdb.DuckDBPyConnection:
             "memory_limit": _MEMORY_LIMIT,
             "python_enable_replacements": False,
             "temp_directory": spill,
-            "threads": min(os.cpu_count() or 1, _MOST_THREADS),
+            "threads": min(thread_count(None), _MOST_THREADS),
         }
     )
     return connection.execute("SET enable_progress_bar = false")

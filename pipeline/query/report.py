@@ -85,6 +85,7 @@ def _bars(bars: list[tuple[str, int, int]]) -> str:
 def _sample(
     hues: dict[str, int], source: str, offset: int, length: int, skipped: int, excerpt: str, entities: list[dict]
 ) -> str:
+    """A row of `_SAMPLES`. The excerpt starts `skipped` characters in, and ends before an entity that it would cut."""
     pieces = ["…" if skipped else ""]
     done = 0
     for entity in entities:

@@ -1,10 +1,10 @@
 """Printing a query's result as a table, CSV or JSON. CSV and JSON stream, so the result may be of any size."""
 
 import csv
-import io
 import json
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
+from types import SimpleNamespace
 
 from duckdb import DuckDBPyRelation
 
@@ -38,19 +38,22 @@ def print_table(result: DuckDBPyRelation) -> None:
 
 
 def print_csv(result: DuckDBPyRelation) -> None:
-    numbers = _numbers(result)
-    _print_line(_csv_line([_as_inert(name) for name in result.columns]))
+    numbers, print_line = _numbers(result), _line_printer()
+    # The writer keeps its own line ending, since that is how it knows to quote a cell with either character in it.
+    writer = csv.writer(SimpleNamespace(write=lambda line: print_line(line.removesuffix("\r\n"))))
+    writer.writerow(map(_as_inert, result.columns))
     for row in _rows(result.project(", ".join(_as_text(result)))):
-        _print_line(_csv_line([cell if number else _as_inert(cell) for cell, number in zip(row, numbers, strict=True)]))
+        writer.writerow([cell if number else _as_inert(cell) for cell, number in zip(row, numbers, strict=True)])
 
 
 def print_json(result: DuckDBPyRelation) -> None:
     """An array with an object a line."""
-    line, comma = "[", ""
+    print_line = _line_printer()
+    line, comma = "[", ""  # Each line waits for the next, to know whether a comma follows it.
     for (row,) in _rows(result.set_alias("_result").project("to_json(_result)")):
-        _print_line(line + comma)
+        print_line(line + comma)
         line, comma = _without_nan(row), ","
-    _print_line(f"{line}]")
+    print_line(f"{line}]")
 
 
 def _without_nan(row: str) -> str:
@@ -85,12 +88,7 @@ def _as_inert(cell: str | None) -> str | None:
     return f"'{cell}" if cell and cell.lstrip().startswith(_FORMULA_STARTS) else cell
 
 
-def _csv_line(cells: Sequence[str | None]) -> str:
-    line = io.StringIO()
-    csv.writer(line).writerow(cells)
-    return line.getvalue().removesuffix("\r\n")
-
-
-def _print_line(line: str) -> None:
-    """In UTF-8, whatever the locale."""
-    sys.stdout.buffer.write(f"{printable(line) if sys.stdout.isatty() else line}\n".encode())
+def _line_printer() -> Callable[[str], object]:
+    """It writes UTF-8, whatever the locale."""
+    prepare = printable if sys.stdout.isatty() else str
+    return lambda line: sys.stdout.buffer.write(f"{prepare(line)}\n".encode())

@@ -7,7 +7,7 @@ import re
 from dataclasses import dataclass, field, replace
 
 from nerlib.errors import NerlibError
-from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings
+from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings, require_text
 
 HEAD_BYTES = 1 << 20  # from which the encoding is detected
 _START_BYTES = 1 << 16  # from which the format and the header are read
@@ -21,20 +21,6 @@ _FORMATS = {
     "tab": "tsv",
     "parquet": "parquet",
     "pq": "parquet",
-}
-_NOT_TEXT = {
-    b"PK\x03\x04": "a zip archive or an Office file; unpack it, or save it as CSV or text",
-    b"\xd0\xcf\x11\xe0": "an Office file; save it as CSV or text",
-    b"%PDF-": "a PDF; extract its text first",
-    b"\x89PNG": "a picture; leave it out",
-    b"\xff\xd8\xff": "a picture; leave it out",
-    b"\xfd7zXZ": "compressed with xz; unpack it, or use gzip, bzip2 or zstd",
-    b"7z\xbc\xaf": "a 7-Zip archive; unpack it",
-    b"Rar!\x1a": "a RAR archive; unpack it",
-    b"\x1f\x8b\x08": "compressed with gzip; give it a name that ends in .gz",
-    b"BZh91AY": "compressed with bzip2; give it a name that ends in .bz2",
-    b"\x28\xb5\x2f\xfd": "compressed with zstd; give it a name that ends in .zst",
-    b"PAR1\x15": "a Parquet file; give it a name that ends in .parquet, or --format parquet",
 }
 
 
@@ -79,11 +65,9 @@ def named_format(path: str, options: ReadOptions) -> str | None:
 
 def find_layout(path: str, head: bytes, options: ReadOptions) -> Layout:
     """The layout of a file, other than Parquet, whose uncompressed bytes start with `head`."""
-    for magic, remedy in _NOT_TEXT.items():
-        if head.startswith(magic):
-            raise NerlibError(f"{path}: not text, but {remedy}")
-    if head[257:263] in (b"ustar\0", b"ustar "):
-        raise NerlibError(f"{path}: not text, but a tar archive; unpack it")
+    if head.startswith(b"PAR1\x15"):
+        raise NerlibError(f"{path}: not text, but a Parquet file; end its name in .parquet, or give --format parquet")
+    require_text(path, head)
     encoding = _without_bom(options.encoding or detect_encoding(head), head)
     bom = "\ufeff".encode(encoding, "ignore")
     bom = bom if head.startswith(bom) else b""

@@ -45,3 +45,10 @@ def test_bad_input_is_named(tmp_path):
         read_text(path)
     with pytest.raises(NerlibError, match="unknown encoding 'zip'"):
         read_text(path, "zip")
+
+
+@pytest.mark.parametrize(("start", "remedy"), [(b"PK\x03\x04", "Office file"), (b"nerlib model\0", "--model")])
+def test_what_is_not_text_is_named(tmp_path, start, remedy):
+    (tmp_path / "a").write_bytes(start + b"\xff" * 20)
+    with pytest.raises(NerlibError, match=f"not text, but .*{remedy}"):
+        read_text(tmp_path / "a")

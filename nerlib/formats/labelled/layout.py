@@ -28,25 +28,36 @@ def split_labelled(text: str, source: str) -> Columns:
 
     tabs = most_lines("\t")
     for separator in ",;":
-        if not tabs and most_lines(separator) and not most_lines(rf"[^\s{separator}]\s+[^\s{separator}]"):
+        space_within_cell = rf"[^\s{separator}]\s+[^\s{separator}]"
+        if not tabs and most_lines(separator) and not most_lines(space_within_cell):
             return split_columns(_to_tabs(text, separator), source, tabs_only=True, comments=True)
     try:
         return split_columns(_WIDE_SEPARATOR.sub(" ", text) if "\u3000" in text else text, source, comments=True)
     except NerlibError as error:
         if tabs:  # Its tokens may have spaces in them.
             return split_columns(text, source, tabs_only=True, comments=True)
-        if len({len(line.split()) for line in lines}) > 2:
+        widths = Counter(len(line.split()) for line in lines)
+        if 2 * widths[1] > len(lines):
+            raise _no_labels(source) from None
+        if len(widths) > 2:
             raise NerlibError(f"{error}, or add --segmented if this is text with spaces between words") from None
         raise
+
+
+def _no_labels(source: str) -> NerlibError:
+    return NerlibError(
+        f"{source}: no labels found; expected a token and its label on each line, JSON with spans, or Parquet"
+    )
 
 
 def _to_tabs(text: str, separator: str) -> str:
     """Tabs in place of `separator`, except where it is quoted or is a row's token."""
     hidden = "\udc00"  # Decoded text has no lone surrogate.
-    quoted = rf'"(?<![^\n{separator}]")((?:[^"\n]|"")*)"(?![^\n{separator}])'
-    text = re.sub(quoted, lambda cell: cell[1].replace('""', '"').replace(separator, hidden), text)
-    text = re.sub(rf"(?m)^{separator}(?={separator}[^\n{separator}])", hidden, text)
-    text = re.sub(rf"{separator} +(?=[^\n{separator}])| +(?<=[^\s{separator}] )$", separator, text, flags=re.MULTILINE)
+    quoted_cell = rf'"(?<![^\n{separator}]")((?:[^"\n]|"")*)"(?![^\n{separator}])'
+    as_token = rf"(?m)^{separator}(?={separator}[^\n{separator}])"
+    padding = rf"(?m){separator} +(?=[^\n{separator}])| +(?<=[^\s{separator}] )$"
+    text = re.sub(quoted_cell, lambda cell: cell[1].replace('""', '"').replace(separator, hidden), text)
+    text = re.sub(padding, separator, re.sub(as_token, hidden, text))
     return text.replace(separator, "\t").replace(hidden, separator)
 
 
@@ -54,14 +65,12 @@ def find_columns(table: Columns, source: str, token: int | None, label: int | No
     """The numbers of the token and label columns, where they are not given."""
     width = len(table.columns)
     if width < 2:
-        raise NerlibError(
-            f"{source}: no labels found; expected a token and its label on each line, JSON with spans, or Parquet"
-        )
+        raise _no_labels(source)
     for number in (token, label):
         if number is not None and not -width <= number < width:
             raise NerlibError(f"{source}: there is no column {number}; its columns count from 0 to {width - 1}")
     token, label = (None if number is None else number % width for number in (token, label))
-    if token == label is not None:
+    if token is not None and token == label:
         raise NerlibError(f"{source}: column {token} cannot be both token and label; name two different columns")
 
     samples = [column[:_SAMPLE_ROWS].to_pylist() for column in table.columns]
@@ -87,17 +96,19 @@ def _holds_tags(cells: list[str]) -> bool:
 
 
 def _numbers_rows(cells: list[str]) -> bool:
+    """Whether the cells are rows' numbers, as in CoNLL-U's first column."""
     return sum(cell.isdigit() for cell in cells) >= 0.9 * max(len(cells) - 1, 1)  # One may be a heading.
 
 
 def drop_non_rows(table: Columns, source: str, label: int) -> Columns:
     """Leave out the header, document marks, and comments that happen to have as many cells as a row."""
     first, tags = table.columns[0], table.columns[label]
-    dropped = _mask(pc.equal(first, "-DOCSTART-"))
+    dropped = np.asarray(pc.equal(first, "-DOCSTART-"))
     if tags[0].as_py().lower() in _HEADINGS and not pc.any(pc.equal(tags[1:], tags[0])).as_py():
         dropped[0] = True
-    hashed = _mask(pc.starts_with(first, "#"))
+    hashed = np.asarray(pc.starts_with(first, "#"))
     if hashed.any():
+        # A token may start with # too. Such a row has a tag, or a label that other rows have.
         suspects = tags.filter(hashed)
         labels = {"#", UNKNOWN_TAG, *pc.unique(tags.filter(~hashed)).to_pylist()}
         labels.update(tag for tag in pc.unique(suspects).to_pylist() if parse_label(tag))
@@ -108,8 +119,4 @@ def drop_non_rows(table: Columns, source: str, label: int) -> Columns:
 
 
 def is_among(cells: pa.Array, values: set[str]) -> np.ndarray:
-    return _mask(pc.is_in(cells, pa.array(list(values), cells.type)))
-
-
-def _mask(booleans: pa.BooleanArray) -> np.ndarray:
-    return booleans.to_numpy(zero_copy_only=False)
+    return np.asarray(pc.is_in(cells, pa.array(list(values), cells.type)))

@@ -43,6 +43,7 @@ def mend(dataset: Dataset, rename: Mapping[str, str]) -> Dataset:
 
 
 def relabel(tags: pa.Array, change: Callable[[str], str]) -> pa.Array:
+    """`change` is called once for each different tag."""
     encoded = pc.dictionary_encode(tags)
     return pa.array(map(change, encoded.dictionary.to_pylist()), tags.type).take(encoded.indices)
 
@@ -65,6 +66,7 @@ def _unknown_around(entities: Spans, dataset: Dataset) -> Spans:
     np.add.at(depth, dataset.unknown.ends, -1)
     unknown = np.cumsum(depth, out=depth) > 0
     unknown[ranges(entities.starts, entities.ends)] = False
+    # A stretch starts or ends where that changes, and where a text does.
     after_unknown = np.roll(unknown, 1)
     edges = unknown != after_unknown
     edges[dataset.texts.bounds] = True

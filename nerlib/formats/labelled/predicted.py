@@ -31,11 +31,10 @@ def read_predicted(
     width = scored[0] + 1 if scored else len(table.columns)
     if width < 3:
         raise NerlibError(f"{source}: expected a token, a gold tag and a predicted tag on each line; check the file")
-    table = table._replace(columns=table.columns[:width])
-    gold = table._replace(columns=table.columns[:-1])
+    gold = table._replace(columns=table.columns[: width - 1])
     token, label = find_columns(gold, source, token_column, -1 if label_column is None else label_column)
     table = drop_non_rows(table, source, label)
-    *columns, predicted = table.columns
+    *columns, predicted = table.columns[:width]
 
     def renamed(tag: str) -> str:
         _, name = parse_label(tag) or (None, "")

@@ -98,18 +98,12 @@ def _document(record: Any) -> tuple[str, list[_Span], list[_Span], float | None]
     text = record.get("text", record.get("data"))
     if not isinstance(text, str):
         raise NerlibError(f"no string in `text`; the fields are {list(record)!r:.200}, so add or rename one")
-    for field in _SPAN_FIELDS:
-        if field in record:
-            break
-    else:
+    field = next((name for name in _SPAN_FIELDS if name in record), None)
+    if field is None:
         raise NerlibError(f"no `entities` among the fields {list(record)!r:.200}; write [] if the text has none")
     confidence: Any = record.get("confidence")
-    return (
-        text,
-        _spans(record[field]),
-        _spans(record.get("unknown")),
-        float(confidence) if _is_number(confidence) else None,
-    )
+    confidence = float(confidence) if _is_number(confidence) else None
+    return text, _spans(record[field]), _spans(record.get("unknown")), confidence
 
 
 def _spans(value: Any) -> list[_Span]:

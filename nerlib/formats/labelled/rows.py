@@ -2,13 +2,11 @@
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from nerlib.dataset import UNKNOWN_TAG, Dataset, Rows
-from nerlib.entities.scheme import BEGIN, Scheme, parse_label
-from nerlib.entities.scoring import matches
+from nerlib.dataset import Dataset, Rows
 from nerlib.formats.columns import Columns
 from nerlib.formats.labelled.layout import drop_non_rows, find_columns, is_among, split_labelled
+from nerlib.formats.labelled.tags import Tags
 from nerlib.text.codepoints import Texts, decode
 from nerlib.text.ranges import ranges
 from nerlib.text.sentences import sentence_bounds
@@ -16,31 +14,8 @@ from nerlib.text.spans import NO_SPANS, Spans
 
 _LONGEST_MEAN_SENTENCE = 500  # rows; sequences that are longer on average are whole documents
 _FIRST_CJK = 0x2E80
+# By code point. The last stands for all from _FIRST_CJK up.
 _IS_ALPHABETIC = np.array([*(chr(code).isalnum() for code in range(_FIRST_CJK)), False])
-
-
-class Tags:
-    """A column of tags as a path through a scheme. `?` and the odd mistyped tag are unknown, and read as `O`."""
-
-    def __init__(self, column: pa.Array, bounds: np.ndarray) -> None:
-        encoded = pc.dictionary_encode(column)
-        self.written: list[str] = encoded.dictionary.to_pylist()
-        self.path = encoded.indices.to_numpy().copy()
-        counts = np.bincount(self.path, minlength=len(self.written))
-        parsed = [parse_label(label) for label in self.written]
-        asked = np.array([label == UNKNOWN_TAG for label in self.written])
-        odd = np.array([each is None for each in parsed]) & ~asked
-        typed = np.array([bool(each and each[1]) for each in parsed])
-        self.mistyped = odd & (counts[odd].sum() < counts[typed].sum())
-        self.unknown = (asked | self.mistyped)[self.path]
-        labels = ["O" if unknown else label for label, unknown in zip(self.written, asked | self.mistyped, strict=True)]
-        scheme = Scheme(labels)
-        self.spans = scheme.spans(self.path, bounds, strict=False)  # In rows, by conlleval's rule.
-        # In IOB1, `B` only parts two neighbouring entities.
-        begun = self.spans.starts[scheme.roles[self.path[self.spans.starts]] == BEGIN]
-        self.iob1 = len(begun) < len(self.spans.starts) and bool(np.isin(begun, self.spans.ends).all())
-        self.scheme = Scheme(labels, iob1=self.iob1)
-        self.ill_formed = self.spans.take(~matches(self.spans, self.scheme.spans(self.path, bounds)))
 
 
 def rows_to_dataset(text: str, source: str, token_column: int | None, label_column: int | None) -> Dataset:
@@ -84,13 +59,17 @@ def _join(column: pa.Array, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray,
     starts, ends = edges[:-1], edges[1:]
     if len(codes) == len(column):
         return codes, starts, ends
-    alphabetic = _IS_ALPHABETIC.take(codes[starts], mode="clip")
+    alphabetic = _are_alphabetic(codes[starts])
     if (ends - starts > 1)[alphabetic].sum() <= 0.2 * alphabetic.sum():  # Words are spelt out, a letter to a row.
         return codes, starts, ends
-    spaced = alphabetic & _IS_ALPHABETIC.take(codes[starts - 1], mode="clip")
+    spaced = alphabetic & _are_alphabetic(codes[starts - 1])
     spaced[bounds[:-1]] = False
     shifts = np.cumsum(spaced)
     return np.insert(codes, starts[spaced], ord(" ")), starts + shifts, ends + shifts
+
+
+def _are_alphabetic(codes: np.ndarray) -> np.ndarray:
+    return _IS_ALPHABETIC.take(codes, mode="clip")
 
 
 def _texts(codes: np.ndarray, rows: Rows) -> Texts:
@@ -100,7 +79,8 @@ def _texts(codes: np.ndarray, rows: Rows) -> Texts:
 def _cut_sentences(codes: np.ndarray, rows: Rows, entities: Spans) -> np.ndarray:
     """Bounds of rows where the tagger would cut, and after alphabetic text's full stops, but never within an entity."""
     opens = np.isin(rows.starts, sentence_bounds(_texts(codes, rows), NO_SPANS))
-    after_word = (rows.ends - rows.starts > 1) & _IS_ALPHABETIC.take(codes[rows.starts], mode="clip")
-    opens[2:] |= after_word[:-2] & is_among(rows.columns[0], {"."})[1:-1]
+    is_word = (rows.ends - rows.starts > 1) & _are_alphabetic(codes[rows.starts])
+    is_stop = is_among(rows.columns[0], {"."})
+    opens[2:] |= is_word[:-2] & is_stop[1:-1]
     opens[ranges(entities.starts + 1, entities.ends)] = False
     return np.append(np.flatnonzero(opens), len(opens))

@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 from nerlib.dataset import Dataset
 from nerlib.errors import NerlibError
 from nerlib.schema import NUMERIC_TYPES
+from nerlib.terminal import one_line
 from nerlib.text.codepoints import Texts, decode, substrings
 from nerlib.text.ranges import bounds_of
 from nerlib.text.spans import NO_SPANS, Spans
@@ -51,7 +52,7 @@ def parquet_to_dataset(source: str) -> Dataset:
                 _require_columns(names, str(file))
                 tables.append(_standardise(parquet.read([name for name in COLUMNS if name in names]), str(file)))
         except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise NerlibError(f"{file}: unreadable Parquet ({_one_line(error)}); copy or write it again") from None
+            raise NerlibError(f"{file}: unreadable Parquet ({one_line(error)}); copy or write it again") from None
         tagged &= is_tagger_output(names)
     bounds = bounds_of(np.array([len(table) for table in tables]))
 
@@ -108,7 +109,7 @@ def _standardise(table: pa.Table, source: str) -> pa.Table:
                 columns[name] = table[name].cast(wanted)
             except pa.ArrowException as error:
                 expected = "lists of {start, end, type}" if wanted == _SPANS else f"{wanted} values"
-                raise NerlibError(f"{source}: column `{name}` must hold {expected} ({_one_line(error)})") from None
+                raise NerlibError(f"{source}: column `{name}` must hold {expected} ({one_line(error)})") from None
     return pa.table(columns)
 
 
@@ -138,7 +139,3 @@ def _flatten(
         if (span := pc.index(pc.equal(found, written), False).as_py()) >= 0:
             raise refuse(span, f"holds {found[span].as_py()[:40]!r}, not {written[span].as_py()[:40]!r}")
     return origins + starts, origins + ends, rows, types
-
-
-def _one_line(error: Exception) -> str:
-    return " ".join(str(error).split())

@@ -168,3 +168,9 @@ def test_segmented_text(read, shown):
 def test_public_corpora(shared, name, sentences, entities):
     dataset = read_labelled(shared / "data" / name, segmented="segmented" in name)
     assert (len(dataset), len(dataset.entities.starts)) == (sentences, entities)
+
+
+def test_raw_text_is_said_to_have_no_labels(tmp_path):
+    (tmp_path / "raw.txt").write_text("李明在北京。\n今天下雨。\n他买了 3 本书。\n", encoding="utf-8")
+    with pytest.raises(NerlibError, match="no labels found"):
+        read_labelled(tmp_path / "raw.txt")

@@ -51,7 +51,7 @@ def test_every_format_encoding_and_compression_gives_the_same_rows(tag, corpus, 
     assert [{name: row[name] for name in expected.schema.names} for row in rows_of(out)] == expected.to_pylist() * 26
     assert len({row["id"] for row in rows_of(out)}) == 26 * len(texts)
     assert len(list(out.glob("*.parquet"))) > 52
-    assert "gb18030 5" in printed
+    assert "5 file(s) in gb18030" in printed
     assert all(path.match("part-*.parquet") or path.name.startswith("_") for path in out.iterdir())
 
 
@@ -67,7 +67,7 @@ def test_every_format_encoding_and_compression_gives_the_same_rows(tag, corpus, 
 )
 def test_real_files(tag, corpus, out, rows_of, shared, name, encoding):
     (corpus / "a.txt").write_bytes(data := (shared / f"data/encodings/{name}.txt").read_bytes())
-    assert f"{encoding} 1" in tag()
+    assert f"1 ({encoding})" in tag()
     lines = data.decode(encoding).removeprefix("\ufeff").replace("\r\n", "\n").split("\n")
     assert [row["text"] for row in rows_of(out)] == [line for line in lines if line.strip()]
 
@@ -146,6 +146,7 @@ def test_rejects_are_stored_and_counted(tag, corpus, out, rows_of):
     printed = tag(status=1)
     assert "26 in = 21 rows + 4 rejects + 1 blank lines" in printed
     assert "16.0% of the records read were rejected" in printed
+    assert f"many are in {corpus / 'a.jsonl'}" in printed
     assert not (out / "_SUCCESS").exists()
     rejects = [json.loads(line) for path in out.glob("_rejects/*") for line in path.read_bytes().splitlines()]
     assert [

@@ -84,6 +84,9 @@ def test_no_extension_is_downloaded(cli, make_output, documents):
     [
         (["out", "SELEC 1"], "syntax error"),
         (["out", "SELECT typ FROM entities"], '"type"'),
+        (["out", "SELECT start, end FROM entities"], "end and offset are keywords"),
+        (["out", "SELECT score FROM entities"], "only a job with --scores"),
+        (["out", "SELECT tokens FROM documents"], "only a job with --tokens"),
         (["out", "--formt=csv"], "--formt is not an option"),
         (["missing"], "missing: No such file"),
         (["empty"], "empty: no tagged documents"),
