@@ -5,19 +5,20 @@ import re
 import signal
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 
 import apache_beam as beam
 import grpc
 from apache_beam.options.pipeline_options import PipelineOptions
+from apache_beam.runners.portability.flink_runner import MAGIC_HOST_NAMES
 from apache_beam.runners.runner import PipelineState
 
 from nerlib.errors import NerlibError
+from pipeline.flink import FlinkJob
 from pipeline.staging import build_wheel
 
-_EMBEDDED_FLINK = ("[auto]", "[local]")
 _JAVA_PACKAGES = ("java.lang", "java.net", "java.nio", "java.util", "java.util.concurrent.atomic")
 _KEEP_WORKERS_MILLIS = 60_000
 _JOB_SERVER_SECONDS = 60
@@ -76,7 +77,7 @@ def runs_python_here(name: str, options: PipelineOptions) -> bool:
         return False
     if given["environment_type"]:
         return given["environment_type"] == "LOOPBACK"
-    return name == "PrismRunner" or (name == "FlinkRunner" and given["flink_master"] in _EMBEDDED_FLINK)
+    return name == "PrismRunner" or (name == "FlinkRunner" and given["flink_master"] in MAGIC_HOST_NAMES)
 
 
 @contextmanager
@@ -87,11 +88,10 @@ def engine_pipeline(name: str, options: PipelineOptions, streaming: bool) -> Ite
         packages = [*packages, str(build_wheel())]
         if given["dry_run"]:
             print(f"Workers would install {packages[-1]}", file=sys.stderr)
+    options = PipelineOptions(options._flags, streaming=streaming, extra_packages=packages)
     with _without_noise():
         try:
-            pipeline = beam.Pipeline(
-                name, PipelineOptions(options._flags, streaming=streaming, extra_packages=packages)
-            )
+            pipeline = beam.Pipeline(FlinkJob(options) if name == "FlinkRunner" else name, options)
         except ValueError as error:
             raise NerlibError(" ".join(str(error).split())) from error
         yield pipeline
@@ -116,12 +116,21 @@ def _run(pipeline: beam.Pipeline) -> None:
         state = result.wait_until_finish()
     except KeyboardInterrupt:
         try:
-            result.cancel()
+            _cancel(pipeline)
         except Exception:
             print("The job could not be cancelled, and may still be running: cancel it on the engine.", file=sys.stderr)
         raise
     if state not in (None, PipelineState.DONE):
         raise RuntimeError(f"it ended in the state {state}")
+
+
+def _cancel(pipeline: beam.Pipeline) -> None:
+    if not isinstance(pipeline.runner, FlinkJob):
+        pipeline.result.cancel()
+        return
+    with suppress(grpc.RpcError):  # Ctrl-C in a terminal also ends the job server.
+        pipeline.result.cancel()
+    pipeline.runner.cancel()
 
 
 def without_step(message: str) -> str:

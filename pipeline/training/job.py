@@ -28,6 +28,8 @@ from pipeline.training.work import Work
 
 # A job takes minutes to start on some engines; on threads, a short one reports its progress sooner.
 _ROUNDS_A_JOB, _LOCAL_ROUNDS_A_JOB = 40, 10
+# Flink holds network buffers for all of a job's shuffles at once, and has few by default.
+_FLINK_ROUNDS_A_JOB = 10
 
 
 def train_on_beam(
@@ -105,8 +107,12 @@ def _prepare(runner: Runner, plan: Plan, preparation: Preparation) -> None:
         raise
 
 
+def _rounds_a_job(runner: Runner) -> int:
+    return {"DirectRunner": _LOCAL_ROUNDS_A_JOB, "FlinkRunner": _FLINK_ROUNDS_A_JOB}.get(runner.name, _ROUNDS_A_JOB)
+
+
 def _run_rounds(runner: Runner, work: Work, shards: int, report: Callable[[str], None]) -> tuple[Lbfgs, Progress]:
-    count, threads = (_LOCAL_ROUNDS_A_JOB, runner.workers) if runner.is_local else (_ROUNDS_A_JOB, None)
+    count, threads = _rounds_a_job(runner), runner.workers if runner.is_local else None
     pace, reported = Pace(), 0
 
     def checkpoint(name: str) -> None:
@@ -167,7 +173,7 @@ def _build_only(runner: Runner, work: Work, options: Options) -> None:
     with runner.pipeline() as pipeline:
         add_reading(pipeline, work, sources, options.reading)
         Preparation(work, work, sources, shards).add_to(pipeline)
-        Rounds(work, shards, 0, _ROUNDS_A_JOB).add_to(pipeline)
+        Rounds(work, shards, 0, _rounds_a_job(runner)).add_to(pipeline)
 
 
 def _absolute(path: str) -> str:
