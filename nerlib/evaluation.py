@@ -17,6 +17,7 @@ from nerlib.errors import NerlibError
 from nerlib.formats.labelled import Data, Location, to_datasets
 from nerlib.formats.labelled.predicted import read_predicted
 from nerlib.formats.labelled.tags import Tags
+from nerlib.terminal import listed
 from nerlib.text.ranges import ranges
 from nerlib.text.spans import Spans
 
@@ -71,14 +72,14 @@ def evaluate(
         wanted = _chosen(dataset.types, types)
         if wanted and not set(wanted) & set(names):
             raise NerlibError(
-                f"{dataset.source}: it has the types {_listed(wanted)}, and the model has {_listed(names)}; "
+                f"{dataset.source}: it has the types {listed(wanted)}, and the model has {listed(names)}; "
                 "map them with --rename OLD=NEW, or give another --model"
             )
         part = _compare(dataset, select_types(entities, names, wanted), tags, wanted, errors)
         if unscored := [name for name in names if name not in dataset.types]:
-            part.notes.append(f"{dataset.source}: not scored, as the gold data has none: {_listed(unscored)}")
+            part.notes.append(f"{dataset.source}: not scored, as the gold data has none: {listed(unscored)}")
         if missing := [name for name in wanted if name not in names]:
-            part.notes.append(f"{dataset.source}: the model cannot find {_listed(missing)}; see --rename and --types")
+            part.notes.append(f"{dataset.source}: the model cannot find {listed(missing)}; see --rename and --types")
         parts.append(part)
     return _merge(parts, errors)
 
@@ -122,17 +123,13 @@ def _check(datasets: Sequence[Dataset], types: Sequence[str] | None) -> None:
         raise NerlibError(f"{sources}: some have plain labels and some have entities; score them separately")
     held = sorted({name for dataset in datasets for name in dataset.types})
     if absent := [name for name in types or () if name not in held]:
-        raise NerlibError(f"{sources}: no entities of type {_listed(absent)}; choose --types among {_listed(held)}")
+        raise NerlibError(f"{sources}: no entities of type {listed(absent)}; choose --types among {listed(held)}")
     if not held and not datasets[0].plain:
         raise NerlibError(f"{sources}: there are no entities to score; check the file and its label column")
 
 
 def _chosen(names: Iterable[str], types: Sequence[str] | None) -> list[str]:
     return [name for name in names if not types or name in types]
-
-
-def _listed(names: Sequence[str]) -> str:
-    return ", ".join(names) or "none"
 
 
 def _compare(dataset: Dataset, found: Spans, tags: pa.Array | None, types: Sequence[str], errors: int) -> Evaluation:

@@ -12,10 +12,10 @@ import pyarrow.compute as pc
 from nerlib.dataset import Dataset
 from nerlib.entities.excerpts import excerpt
 from nerlib.spread import spread
-from nerlib.terminal import printable
+from nerlib.terminal import listed, printable
 from nerlib.text.codepoints import substrings
 
-_EXAMPLES, _EXAMPLE_LENGTH, _MOST_LABELS = 3, 60, 30
+_EXAMPLES, _EXAMPLE_LENGTH = 3, 60
 
 
 def summarise(train: Sequence[Dataset], dev: Sequence[Dataset] = ()) -> str:
@@ -30,7 +30,7 @@ def summarise(train: Sequence[Dataset], dev: Sequence[Dataset] = ()) -> str:
     lines += _lookalikes(labels)
     if dev:
         if unseen := sorted(set(_names(dev)) - set(labels)):
-            lines.append(f"Labels in dev but not in train: {', '.join(unseen[:_MOST_LABELS])}")
+            lines.append(f"Labels in dev but not in train: {listed(unseen)}")
         dev_texts, train_texts = _strings(dev), _strings(train)
         # `is_in` hashes its second argument, so that is never the whole of train.
         shared = pc.is_in(dev_texts, train_texts.filter(pc.is_in(train_texts, dev_texts)))
@@ -46,10 +46,8 @@ def _names(datasets: Sequence[Dataset]) -> list[str]:
 def _describe_labels(dataset: Dataset) -> list[str]:
     spans, names = dataset.labelled_spans()
     counts = Counter(dict(zip(names, np.bincount(spans.types, minlength=len(names)).tolist(), strict=True)))
-    listed = [f"{name} {count:,}" for name, count in counts.most_common(_MOST_LABELS)]
-    if len(counts) > _MOST_LABELS:
-        listed.append(f"and {len(counts) - _MOST_LABELS:,} more")
-    lines = [f"{'plain labels, in no known scheme' if dataset.plain else 'entities'}: {', '.join(listed) or 'none'}"]
+    heading = "plain labels, in no known scheme" if dataset.plain else "entities"
+    lines = [f"{heading}: " + listed([f"{name} {count:,}" for name, count in counts.most_common()])]
     if unknown := (dataset.unknown.ends - dataset.unknown.starts).sum():
         lines.append(f"characters whose label is unknown: {unknown:,}")
     return lines
@@ -62,7 +60,7 @@ def _lookalikes(labels: Sequence[str]) -> list[str]:
         essence = re.sub(r"[\W_]+", " ", normalize("NFKC", label)).strip().casefold()
         groups[essence or label].append(label if label.isprintable() else repr(label))
     alike = [" and ".join(group) for group in groups.values() if len(group) > 1]
-    return [f"Suspicious labels, which --rename can merge: {'; '.join(alike[:_MOST_LABELS])}"] if alike else []
+    return [f"Suspicious labels, which --rename can merge: {listed(alike)}"] if alike else []
 
 
 def _strings(datasets: Sequence[Dataset]) -> pa.ChunkedArray:

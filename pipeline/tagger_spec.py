@@ -76,12 +76,17 @@ def _load(spec: TaggerSpec) -> "Tagger":
 
 def _checksums(paths: Sequence[str | None]) -> tuple[str | None, ...]:
     model, *others = paths
-    return tuple(path and _checksum(path) for path in (model or str(DEFAULT_MODEL), *others))
+    return _checksum(model or str(DEFAULT_MODEL), is_model=True), *(path and _checksum(path) for path in others)
 
 
-def _checksum(path: str) -> str:
+def _checksum(path: str, *, is_model: bool = False) -> str:
+    from nerlib.formats.model_file import require_model
+
     try:
         with naming(path), open_file(path) as file:
+            if is_model:
+                require_model(file, path)
+                file.seek(0)
             return hashlib.file_digest(file, "sha256").hexdigest()  # type: ignore[call-overload]
     except OSError as error:
         raise NerlibError(f"{path}: {error.strerror}; check the path") from None

@@ -143,3 +143,9 @@ def test_the_built_in_model(cli, write):
     path = write('{"text": "李明在北京工作。", "label": [[0, 2, "NAME"], [3, 5, "LOC"]]}')
     report = json.loads(cli("eval", path, "--rename", "NAME=PER", "--json").stdout)
     assert (report["f1"], list(report["types"])) == (1, ["LOC", "PER"])
+
+
+def test_an_error_lists_only_some_of_very_many_types():
+    gold = [{"text": "甲", "entities": [[0, 1, f"T{number}"]]} for number in range(100)]
+    with pytest.raises(NerlibError, match=r"types T0, T1, .*, and 70 more, and the model has"):
+        evaluate(gold, TAGGER)

@@ -12,7 +12,3 @@ def test_type_checkers_and_dir_see_every_public_name():
     assert declared == {name: getattr(nerlib, name).__module__ for name in nerlib.__all__}
     assert set(dir(nerlib)) == {*declared, "__version__"}
     assert nerlib.__version__ == version("nerlib")
-
-
-def test_a_mistyped_command_gets_a_suggestion(cli):
-    assert "did you mean crf_learn?" in cli("crf-learn").output

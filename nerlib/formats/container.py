@@ -18,8 +18,8 @@ import pyarrow as pa
 
 from nerlib.errors import NerlibError
 
-_MAGIC_BYTES = 16
-_PREFIX = struct.Struct(f"<{_MAGIC_BYTES}sI32s")
+MAGIC_BYTES = 16
+_PREFIX = struct.Struct(f"<{MAGIC_BYTES}sI32s")
 
 
 class Format(NamedTuple):
@@ -48,11 +48,15 @@ def pack(form: Format, settings: dict[str, Any], arrays: dict[str, Any], *, comp
     return b"".join([_PREFIX.pack(form.name.encode(), form.version, hashlib.sha256(body).digest()), body])
 
 
+def require_magic(form: Format, start: bytes, source: str) -> None:
+    if not start.startswith(form.name.encode().ljust(MAGIC_BYTES, b"\0")):
+        raise NerlibError(f"{source}: not a {form.name} file; {form.remedy}")
+
+
 @contextmanager
 def unpack(form: Format, content: bytes, source: str) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """The settings and read-only arrays. An error from using them inside the block is reported as damage."""
-    if not content.startswith(form.name.encode().ljust(_MAGIC_BYTES, b"\0")):
-        raise NerlibError(f"{source}: not a {form.name} file; {form.remedy}")
+    require_magic(form, content, source)
     try:
         _, version, digest = _PREFIX.unpack_from(content)
         if version > form.version:

@@ -1,7 +1,8 @@
 """From bytes to text, in the encodings that Chinese files come in."""
 
 import codecs
-from os import PathLike
+import io
+import os
 
 import pyarrow as pa
 
@@ -26,6 +27,8 @@ _NOT_TEXT = {
     b"nerlib model\0": "a model; give it with --model",
 }
 _TAR_MARK = slice(257, 263)
+_BLOCK_BYTES = 1 << 24
+LARGEST_DICTIONARY = 1 << 30  # in bytes; a user dictionary or a gazetteer
 
 
 def detect_encoding(sample: bytes) -> str:
@@ -62,15 +65,32 @@ def require_text(path: str, head: bytes) -> None:
         raise NerlibError(f"{path}: not text, but a tar archive; unpack it")
 
 
-def read_text(path: str | PathLike[str], encoding: str | None = None) -> str:
-    """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are."""
+def read_text(path: str | os.PathLike[str], encoding: str | None = None, *, limit: int | None = None) -> str:
+    """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are.
+
+    It is refused if it has over `limit` bytes; by default, a quarter of the memory, since parsing it makes copies.
+    """
+    if limit is None:
+        from nerlib.training.limits import usable_memory
+
+        limit = usable_memory() // 4
+
+    def require_within_limit(size: int) -> None:
+        if size > limit:
+            raise NerlibError(f"{path}: over {limit >> 20:,} MB, too large to read; split it, or check the path")
+
+    content = io.BytesIO()
     try:
         # Python opens the file, as Arrow cannot open a pipe.
         with open(path, "rb") as file, pa.input_stream(file, compression=compression_of(str(path))) as stream:
-            data = b"".join(iter(lambda: stream.read(1 << 24), b""))
+            require_within_limit(os.path.getsize(path))
+            while block := stream.read(_BLOCK_BYTES):
+                content.write(block)
+                require_within_limit(content.tell())
     except OSError as error:
         problem = error.strerror or f"{error}; it is cut short or damaged, so copy it again"
         raise NerlibError(f"{path}: {problem}") from None
+    data = content.getvalue()
     require_text(str(path), data)
     return decode_text(data, str(path), encoding)
 

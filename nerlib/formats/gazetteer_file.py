@@ -6,13 +6,16 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
+from unicodedata import normalize
 
 import pyarrow as pa
 
 from nerlib.errors import NerlibError
-from nerlib.formats.encoding import read_text
+from nerlib.formats.encoding import LARGEST_DICTIONARY, read_text
 
 LONGEST_NAME = 255
+_TOO_LONG = f"a name must fit one line and {LONGEST_NAME} characters; shorten it, or close its quote"
+_BAD_QUOTE = "a quote is out of place; put the whole name in quotes and double those within it"
 _DELIMITERS = "\t,;，|"  # in order of preference
 _SAMPLE = 1 << 16
 _TITLE_ROWS = 10
@@ -28,6 +31,7 @@ def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStrin
     top = list(islice(rows, _TITLE_ROWS))
     first, columns = _find_header([cells for _, cells in top])
     names, types = [], []
+    spellings: dict[str, str] = {}  # of each type, by what is left without its case and width
     for line, cells in chain(top[first:], rows):
         if columns:
             cells = [cells[column] if column < len(cells) else "" for column in columns]
@@ -38,10 +42,9 @@ def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStrin
                 "part them by a tab or a comma, and head the columns 'name' and 'type' if there are more"
             )
         if len(name) > LONGEST_NAME or "\n" in name or "\n" in kind:
-            raise NerlibError(
-                f"{path}, line {line}: a name must fit one line and {LONGEST_NAME} characters; "
-                "shorten it, or close its quote"
-            )
+            raise NerlibError(f"{path}, line {line}: {_TOO_LONG}")
+        if (other := spellings.setdefault(normalize("NFKC", kind).casefold(), kind)) != kind:
+            raise NerlibError(f"{path}, line {line}: the type {kind} is spelt {other} above; write both the same way")
         names.append(name)
         types.append(kind)
     if not names:
@@ -53,7 +56,7 @@ def read_gazetteer(path: str | Path) -> tuple[pa.LargeStringArray, pa.LargeStrin
 
 def _rows(path: str | Path) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not blank, with its line number."""
-    text = read_text(path)
+    text = read_text(path, limit=LARGEST_DICTIONARY)
     lines = text[:_SAMPLE].splitlines()
     delimiter = max(_DELIMITERS, key=lambda each: sum(each in line for line in lines))
     reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True, strict=True)
@@ -63,10 +66,8 @@ def _rows(path: str | Path) -> Iterator[tuple[int, list[str]]]:
             if "".join(cells).strip():
                 yield line + 1, cells
             line = reader.line_num
-    except csv.Error:
-        raise NerlibError(
-            f"{path}, line {line + 1}: a quote is out of place; put the whole name in quotes and double those within it"
-        ) from None
+    except csv.Error as error:
+        raise NerlibError(f"{path}, line {line + 1}: {_TOO_LONG if 'limit' in str(error) else _BAD_QUOTE}") from None
 
 
 def _find_header(top: list[list[str]]) -> tuple[int, tuple[int, int] | None]:

@@ -3,11 +3,12 @@
 import os
 from importlib import import_module
 from pathlib import Path
+from typing import BinaryIO
 
 import numpy as np
 
 from nerlib.errors import NerlibError
-from nerlib.formats.container import Format, pack, unpack
+from nerlib.formats.container import MAGIC_BYTES, Format, pack, require_magic, unpack
 from nerlib.formats.writing import write_whole
 from nerlib.model import Model
 from nerlib.segment.segmenter import jieba_checksum
@@ -72,8 +73,17 @@ def model_from_bytes(content: bytes, source: str, encoding: str | None = None) -
         )
 
 
+def require_model(file: BinaryIO, source: str) -> None:
+    """Refuse what is no model by its first bytes, as it may be a whole corpus."""
+    if not (start := file.read(MAGIC_BYTES)).startswith(_CRFPP_STARTS):
+        require_magic(MODEL, start, source)
+
+
 def read_model(path: str | os.PathLike[str], encoding: str | None = None) -> Model:
     try:
+        if os.path.isfile(path):  # Looking into a pipe would use it up.
+            with open(path, "rb") as file:
+                require_model(file, str(path))
         content = Path(path).read_bytes()
     except OSError as error:
         raise NerlibError(f"{path}: cannot read the model ({error.strerror}); check the path") from None

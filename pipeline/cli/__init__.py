@@ -2,6 +2,7 @@
 
 import atexit
 import gc
+import io
 import logging
 import sys
 from difflib import get_close_matches
@@ -33,6 +34,8 @@ class _Commands(click.Group):
             raise  # click ends quietly, as `nerlib show | head` should.
         except NerlibError as error:
             raise click.ClickException(str(error)) from error
+        except MemoryError as error:
+            raise click.ClickException("out of memory; give smaller files or fewer --workers, or add memory") from error
         except OSError as error:
             message = f"{error.filename}: {error.strerror}" if error.filename else str(error)
             raise click.ClickException(message) from error
@@ -45,6 +48,8 @@ def main() -> None:
     # numba and Beam make many objects that live to the end, and searching those for cycles slows starting and stopping.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
+    if isinstance(sys.stdout, io.TextIOWrapper):  # A locale such as GBK lacks some characters.
+        sys.stdout.reconfigure(errors="backslashreplace")
     # The library's notices are plain lines, whatever format Beam gives the root logger.
     notices = logging.getLogger("nerlib")
     notices.handlers, notices.propagate = [logging.StreamHandler(sys.__stderr__)], False

@@ -1,6 +1,5 @@
 """`nerlib eval`: score a model on labelled data."""
 
-import json
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +8,7 @@ import click
 from nerlib.errors import NerlibError
 from nerlib.terminal import printable
 from pipeline.cli.options import comma_list, data_options
+from pipeline.cli.printing import print_json
 
 if TYPE_CHECKING:
     from nerlib.entities.scoring import Counts
@@ -38,7 +38,7 @@ def command(data: tuple[str, ...], model: str | None, predicted: bool, as_json: 
     else:
         evaluation = evaluate_predicted(data, **options)
     if as_json:
-        click.echo(json.dumps(evaluation.to_dict(), ensure_ascii=False, indent=2))
+        print_json([evaluation.to_dict()], indent=2)
     else:
         click.echo("\n".join(_report(evaluation)))
 

@@ -1,6 +1,5 @@
 """`nerlib inspect`."""
 
-import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,6 +7,7 @@ import click
 
 from nerlib.errors import NerlibError
 from nerlib.terminal import printable
+from pipeline.cli.printing import print_json
 
 
 @click.command("inspect")
@@ -52,7 +52,10 @@ def command(path: str | None, text: str | None, template: bool, top: int, as_jso
             "features": {label: [each._asdict() for each in features] for label, features in strongest.items()},
         }
         lines = _overview(found)
-    click.echo(json.dumps(found, ensure_ascii=False, indent=2) if as_json else "\n".join(map(printable, lines)))
+    if as_json:
+        print_json([found], indent=2)
+    else:
+        click.echo("\n".join(map(printable, lines)))
 
 
 def _overview(found: dict[str, Any]) -> Iterator[str]:

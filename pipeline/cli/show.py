@@ -8,8 +8,8 @@ from typing import Any
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.highlight import print_documents
 from pipeline.cli.options import tagger_options
+from pipeline.cli.printing import print_documents
 
 _BLOCK_BYTES = 1 << 20
 

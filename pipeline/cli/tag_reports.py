@@ -12,7 +12,7 @@ import click
 
 from nerlib.errors import NerlibError
 from nerlib.terminal import printable
-from pipeline.cli.highlight import print_documents
+from pipeline.cli.printing import print_documents
 from pipeline.job.counts import Counts
 from pipeline.job.folder import REJECTS
 from pipeline.job.ledger import Ledger

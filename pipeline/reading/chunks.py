@@ -1,4 +1,7 @@
-"""Reading a piece of a file as chunks of records that are not yet parsed."""
+"""Reading a piece of a file as chunks of records that are not yet parsed.
+
+A job's parts are cut by the sizes of these chunks, so resuming needs a piece to give the same ones in every release.
+"""
 
 import io
 from collections.abc import Iterator
@@ -17,7 +20,6 @@ from pipeline.paths import is_remote
 from pipeline.reading.framing import frame, next_line, unit_type
 from pipeline.reading.layout import HEAD_BYTES, Layout, ReadOptions, find_layout, named_format, no_such_field
 from pipeline.reading.sources import Source
-from pipeline.reading.table_fields import loosened
 
 CHUNK_BYTES = 4 << 20
 _MOST_ROWS = 8192  # A Parquet file's own sizes say little about a column that repeats long values.
@@ -96,7 +98,7 @@ def _read_text(file: BinaryIO, piece: Piece, options: ReadOptions, size: int) ->
     end = piece.end or float("inf")
     if piece.start:
         # The search begins a unit early, as a line may start exactly where the piece does.
-        before = file.seek(piece.start - unit_type(layout).itemsize)
+        before = file.seek(max(piece.start, layout.header_end) - unit_type(layout).itemsize)
         position = file.seek(next_line(file.read, layout, before, piece.end or piece.source.size))
         unread_head, row = io.BytesIO(), 0
     else:
@@ -126,12 +128,10 @@ def _read_parquet(file: BinaryIO, piece: Piece, options: ReadOptions, size: int)
         raise no_such_field(path, options.text_field, names, "--text-field")
     groups = [parquet.metadata.row_group(index) for index in range(parquet.num_row_groups)]
     row = sum(group.num_rows for group in groups[: piece.start])
-    schema = pa.schema([(field.name, loosened(field.type)) for field in parquet.schema_arrow])
-    layout = Layout("parquet", header=tuple(map(str, schema)))
+    layout = Layout("parquet", header=tuple(map(str, parquet.schema_arrow)))
     for index in range(piece.start, piece.end or len(groups)):
         count = size * groups[index].num_rows // max(groups[index].total_byte_size, 1)
         for rows in parquet.iter_batches(min(max(count, 1), _MOST_ROWS), [index], use_threads=False):
             stored = piece.source.size * len(rows) // parquet.metadata.num_rows
-            records = pa.record_batch(rows.columns, schema=schema)
-            yield Chunk(path, layout, np.arange(row, row + len(rows)), records, None, 0, stored)
+            yield Chunk(path, layout, np.arange(row, row + len(rows)), rows, None, 0, stored)
             row += len(rows)

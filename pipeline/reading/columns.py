@@ -48,12 +48,12 @@ def _survey(sample: list[Chunk], options: ReadOptions) -> _Types:
     if source and not has_text:
         if options.text_field in paths:
             raise NerlibError(f"{source}: its field {options.text_field!r} holds no strings; choose with --text-field")
-        raise no_such_field(source, options.text_field, list(paths), "--text-field")
+        raise no_such_field(source, options.text_field, paths, "--text-field")
     if source := source or next((chunk.path for chunk in sample if chunk.layout.is_plain_text), None):
         if options.id_field and not has_id:
-            raise no_such_field(source, options.id_field, list(paths), "--id-field")
+            raise no_such_field(source, options.id_field, paths, "--id-field")
         if absent := sorted(set(options.keep or ()) - set(types)):
-            raise no_such_field(source, absent[0], list(types), "--keep")
+            raise no_such_field(source, absent[0], types, "--keep")
     return types
 
 

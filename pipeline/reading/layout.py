@@ -1,13 +1,14 @@
 """How a file is laid out, from its name, its first bytes and the user's options."""
 
 import codecs
-import csv
-import io
 import re
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 
 from nerlib.errors import NerlibError
 from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings, require_text
+from nerlib.terminal import listed
+from pipeline.reading.header import find_header
 
 HEAD_BYTES = 1 << 20  # from which the encoding is detected
 _START_BYTES = 1 << 16  # from which the format and the header are read
@@ -45,7 +46,8 @@ class Layout:
     newline: str = "\n"
     delimiter: str = ""
     header: tuple[str, ...] = ()  # the columns' names; for Parquet, with their types
-    header_rows: int = 0
+    header_rows: int = field(default=0, compare=False)  # with the titles above it
+    header_end: int = field(default=0, compare=False)  # in bytes
     bom: int = field(default=0, compare=False)  # its length in bytes
 
     @property
@@ -74,13 +76,23 @@ def find_layout(path: str, head: bytes, options: ReadOptions) -> Layout:
     start = head[len(bom) : _START_BYTES].decode(encoding, "replace")
     only_returns = "\r" in start and "\n".encode(encoding) not in head
     kind = _format(named_format(path, options), start.lstrip(), options)
-    layout = Layout(kind, encoding, "\r" if only_returns else "\n", bom=len(bom))
-    return _with_header(path, layout, start, options) if kind in ("csv", "tsv") else layout
+    newline = "\r" if only_returns else "\n"
+    if kind not in ("csv", "tsv"):
+        return Layout(kind, encoding, newline, bom=len(bom))
+    header = find_header(start, kind, options.text_field)
+    if header.end == len(start) and len(head) > _START_BYTES:
+        raise NerlibError(f"{path}: its first row is over {_START_BYTES >> 10} KB; that row must name the columns")
+    if "\ufffd" in "".join(header.names):
+        raise NerlibError(f"{path}: its header is not valid {encoding}; try --encoding {other_encodings(encoding)}")
+    if header.names and options.text_field not in header.names:
+        raise no_such_field(path, options.text_field, header.names, "--text-field; the first row must name the columns")
+    end = len(bom) + len(start[: header.end].encode(encoding, "replace"))
+    return Layout(header.format, encoding, newline, header.delimiter, header.names, header.rows, end, len(bom))
 
 
-def no_such_field(path: str, name: str, fields: list[str], option: str) -> NerlibError:
-    listed = ", ".join(repr(each[:40]) for each in fields[:30]) + (", …" if len(fields) > 30 else "")
-    return NerlibError(f"{path} has no field {name!r}; its fields are {listed or 'none'}; choose with {option}")
+def no_such_field(path: str, name: str, fields: Iterable[str], option: str) -> NerlibError:
+    choices = listed([repr(each[:40]) for each in fields])
+    return NerlibError(f"{path} has no field {name!r}; its fields are {choices}; choose with {option}")
 
 
 def _without_bom(encoding: str, head: bytes) -> str:
@@ -99,35 +111,3 @@ def _format(named: str | None, start: str, options: ReadOptions) -> str:
     if named is None and re.match(r'\{\s*"', start):
         return "jsonl"
     return options.document if named in ("text", None) else named
-
-
-def _with_header(path: str, layout: Layout, start: str, options: ReadOptions) -> Layout:
-    """Adds the column names, and the delimiter under which the text field is one of them."""
-    delimiters, quoting = ("\t", csv.QUOTE_NONE) if layout.format == "tsv" else (",;\t|", csv.QUOTE_MINIMAL)
-    if declared := re.match(r"sep=([,;|\t])[\r\n]", start):  # Excel's own first line
-        delimiters, start = declared[1], start[declared.end() :]
-    headers = {}
-    for delimiter in delimiters:
-        rows = csv.reader(io.StringIO(start, newline=""), delimiter=delimiter, quoting=quoting)  # type: ignore[arg-type]
-        header = next(([name.strip() for name in row] for row in rows if "".join(row).strip()), [])
-        if options.text_field not in header:  # It may be written in another case.
-            header = [options.text_field if name.lower() == options.text_field.lower() else name for name in header]
-        headers[delimiter] = header
-    delimiter = max(headers, key=lambda each: (options.text_field in headers[each], len(headers[each])))
-    header = headers[delimiter]
-    if "\ufffd" in "".join(header):
-        suggestion = other_encodings(layout.encoding)
-        raise NerlibError(f"{path}: its header is not valid {layout.encoding}; try --encoding {suggestion}")
-    if header and options.text_field not in header:
-        raise no_such_field(path, options.text_field, header, "--text-field; the first row must name the columns")
-    return replace(layout, delimiter=delimiter, header=_distinct(header), header_rows=2 if declared else 1)
-
-
-def _distinct(header: list[str]) -> tuple[str, ...]:
-    """A name that is empty or repeated gets its column's number."""
-    names: dict[str, None] = {}
-    for number, name in enumerate(header, 1):
-        while not name or name in names:
-            name = f"{name or 'column'}_{number}"
-        names[name] = None
-    return tuple(names)

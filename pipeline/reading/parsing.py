@@ -15,7 +15,7 @@ from pipeline.reading.chunks import Chunk
 from pipeline.reading.delimited import split_rows
 from pipeline.reading.json_fields import JsonFields
 from pipeline.reading.layout import Layout, ReadOptions
-from pipeline.reading.table_fields import TableFields
+from pipeline.reading.table_fields import TableFields, loosened
 
 Faults = dict[int, str]  # by the record's place in its batch
 
@@ -53,7 +53,8 @@ def parse(chunks: list[Chunk], options: ReadOptions) -> Parsed:
     layout = chunks[0].layout
     fields: Fields
     if layout.format == "parquet":
-        records = pa.concat_batches([chunk.records for chunk in chunks])
+        schema = pa.schema([(field.name, loosened(field.type)) for field in chunks[0].records.schema])
+        records = pa.concat_batches([pa.record_batch(chunk.records.columns, schema=schema) for chunk in chunks])
         fields = TableFields(records)
         encoded = fields.text(options.text_field).cast(pa.large_binary())
         sizes = pc.binary_length(encoded).fill_null(0).to_numpy()

@@ -52,3 +52,12 @@ def test_what_is_not_text_is_named(tmp_path, start, remedy):
     (tmp_path / "a").write_bytes(start + b"\xff" * 20)
     with pytest.raises(NerlibError, match=f"not text, but .*{remedy}"):
         read_text(tmp_path / "a")
+
+
+@pytest.mark.parametrize("name", ["a.txt", "a.txt.gz"])
+def test_a_file_over_the_limit_is_refused(tmp_path, name):
+    with pa.output_stream(tmp_path / name) as file:
+        file.write(b"a" * (2 << 20))
+    assert len(read_text(tmp_path / name, limit=2 << 20)) == 2 << 20
+    with pytest.raises(NerlibError, match="over 1 MB"):
+        read_text(tmp_path / name, limit=1 << 20)

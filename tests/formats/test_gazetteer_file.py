@@ -50,6 +50,8 @@ def test_a_late_row_is_no_header(read):
         ('"一带"倡议\tX\n', "line 1: a quote is out of place"),
         ('"苏\n宁",ORG\n', "line 1: a name must fit one line"),
         ("国" * 256 + ",ORG\n", "line 1: a name must fit one line and 255 characters"),
+        pytest.param("国" * 200_000 + ",ORG\n", "line 1: a name must fit one line", id="endless"),
+        ("国美,org\n华为,ＯＲＧ\n", "line 2: the type ＯＲＧ is spelt org above"),
         ("ORG,国美\n", "the types seem to come first"),
         ("name,type\n", "no names"),
         ("", "no names"),

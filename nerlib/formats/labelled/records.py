@@ -96,6 +96,8 @@ def _document(record: Any) -> tuple[str, list[_Span], list[_Span], float | None]
     if not isinstance(record, dict | Mapping):
         raise NerlibError(f"expected an object with `text` and `entities`, not {record!r:.60}")
     text = record.get("text", record.get("data"))
+    if "text" in record and not isinstance(text, str):
+        raise NerlibError(f"no string in `text`, but {text!r:.60}; mend or remove the record")
     if not isinstance(text, str):
         raise NerlibError(f"no string in `text`; the fields are {list(record)!r:.200}, so add or rename one")
     field = next((name for name in _SPAN_FIELDS if name in record), None)

@@ -186,6 +186,9 @@ def test_a_truncated_file_is_named_and_can_be_replaced(tag, corpus, out, rows_of
     [
         ("a.jsonl", b'{"title": "a", "doc": {"body": "b"}}', [], "its fields are 'title', 'doc.body'"),
         ("a.csv", b"title,body\na,b", [], "its fields are 'title', 'body'"),
+        ("a.csv", b"kind,body\ntext,b", [], "its fields are 'kind', 'body'"),
+        pytest.param("a.csv", b"text" + b",field" * 20_000, [], "first row is over 64 KB", id="wide"),
+        ("a.txt", b"a", ["--model", __file__], "not a nerlib model"),
         ("a.jsonl", b'{"text": 5}', [], "holds no strings"),
         ("a.jsonl", b'{"text": "a"}', ["--id-field", "key"], "has no field 'key'"),
         ("a.jsonl", b'{"text": "a"}', ["--keep", "url"], "has no field 'url'"),

@@ -90,6 +90,25 @@ def test_json_lines_that_were_joined_with_their_boms(read):
     assert [text for _, text in read("a.jsonl", '\ufeff{"text": "甲"}\n\ufeff{"text": "乙"}\n')] == ["甲", "乙"]
 
 
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.csv", "九月的帖子,,\n,,\n# 导出,今天,\n\nn,text,m\n1,甲,\n"),
+        ("a.csv", '"九月\n的帖子";""\n"";""\n"n";"text"\n"1";"甲"\n'),
+        ("a.tsv", '"n"\t"text"\n"1"\t"甲"\n'),
+        ("a.tsv", "n,text\n1,甲\n"),
+    ],
+)
+def test_tables_as_spreadsheets_and_r_save_them(read, name, content):
+    assert read(name, content) == [(0, "甲")]
+
+
+@given(st.sets(st.integers(1, 9)))
+def test_no_range_takes_a_title_or_the_header_for_a_record(read, cuts):
+    found = read("a.tsv", "Posts\nof September\nn\ttext\n1\ta\n2\tb\n3\tc\n", cuts=[4 * cut for cut in sorted(cuts)])
+    assert found == [(26, "a"), (30, "b"), (34, "c")]
+
+
 def test_excels_separator_line_and_a_header_in_capitals(read):
     assert read("a.csv", "sep=;\r\nN;Text\r\n1,5;甲\r\n") == [(0, "甲")]
 

@@ -1,5 +1,6 @@
-"""Printing texts with their entities marked."""
+"""Printing results: texts with their entities marked, or JSON."""
 
+import json
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -18,6 +19,12 @@ _COLOURS = {
     "PERCENT": "magenta",
 }
 _OTHER_COLOURS = [f"bright_{colour}" for colour in ("red", "green", "blue", "cyan", "yellow", "magenta")]
+
+
+def print_json(values: Iterable[Any], indent: int | None = None) -> None:
+    """Each value on a new line; in UTF-8, whatever the locale."""
+    lines = [json.dumps(value, ensure_ascii=False, indent=indent) for value in values]
+    click.echo("\n".join(lines).encode(errors="backslashreplace"))
 
 
 def print_documents(texts: Iterable[str], entities: Iterable[Sequence[Mapping[str, Any]]]) -> None:
