@@ -17,10 +17,10 @@ STAGES = {
         (tagger, name) for name in ("fold", "unwrap", "find_markup", "sentence_bounds")
     ],
     "Words and POS": [(Segmenter, "segment")],
-    "Columns and lookup": [(Lookup, "lattice")],
+    "Columns and lookup": [(Lookup, "__call__")],
     "Viterbi": [(recogniser, "best_paths")],
-    "Numeric grammar": [(tagger, "find_numeric")],
-    "Spans to Arrow": [(recogniser, "find_names"), (tagger, "overlay"), (tagger, "tidy"), (tagger, "spans_to_arrow")],
+    "Numeric grammar and overlaps": [(tagger, "combine")],
+    "Spans to Arrow": [(recogniser, "find_names"), (recogniser, "balance"), (tagger, "spans_to_arrow")],
 }
 
 

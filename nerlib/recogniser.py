@@ -14,7 +14,7 @@ from nerlib.text.chunks import chunks
 from nerlib.text.codepoints import Texts
 from nerlib.text.spans import Spans
 
-_NOTHING = np.empty(0, np.int32)
+_NOTHING = np.empty(0, np.int64)
 
 
 class Recognised(NamedTuple):
@@ -31,13 +31,13 @@ class Recogniser:
     def __init__(self, model: Model, segmenter: Segmenter, source: str) -> None:
         self._model = model
         self._segmenter = segmenter
-        self._score = model.network.text_scorer(segmenter, model.mask(np.float32), source)
+        self.scorer = model.network.text_scorer(segmenter, model.mask(np.float32), source)
 
     def recognise(self, texts: Texts, sentence_bounds: np.ndarray, *, scores: bool, words: bool) -> Recognised:
         parts = []
         for start, pieces, sentences in chunks(texts, sentence_bounds):
             segmented = self._segmenter.segment(pieces)
-            scored = self._score(sentences, segmented)
+            scored = self.scorer(sentences, segmented)
             path, _ = best_paths(scored.lattice)
             names = find_names(self._model, scored, path)
             probabilities = confidences = _NOTHING
@@ -54,7 +54,7 @@ class Recogniser:
 
     def score(self, sentences: Texts, words: Words | None = None) -> Scored:
         """The lattice of folded sentences."""
-        return self._score(sentences, words or self._segmenter.segment(sentences))
+        return self.scorer(sentences, words or self._segmenter.segment(sentences))
 
 
 def find_names(model: Model, scored: Scored, path: np.ndarray) -> Spans:

@@ -8,20 +8,23 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from nerlib.compiled.pinned import Pinned, pin
 from nerlib.crf.viterbi import best_paths
 from nerlib.dataset import Dataset
-from nerlib.entities.gazetteer import Gazetteer
-from nerlib.entities.numeric import find_numeric
-from nerlib.entities.overlaps import overlay, tidy
+from nerlib.entities.overlaps import combine
 from nerlib.errors import NerlibError
+from nerlib.features.lookup import Lookup
 from nerlib.formats.model_file import read_model
 from nerlib.model import Model
 from nerlib.models import DEFAULT_MODEL
 from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
-from nerlib.schema import ENTITY, NUMERIC_TYPES, SCORED_ENTITY, TOKEN, annotation_schema
+from nerlib.schema import ENTITY, SCORED_ENTITY, TOKEN, annotation_schema
 from nerlib.segment.dictionary import UserWord
 from nerlib.segment.segmenter import Segmenter
-from nerlib.text.codepoints import Strings, Texts, decode, decode_batch, decode_one
+from nerlib.short import Stages, tag_short
+from nerlib.sources import Sources
+from nerlib.text.chunks import CHUNK_CHARACTERS
+from nerlib.text.codepoints import Strings, Texts, decode_batch, decode_one, to_utf32
 from nerlib.text.fold import fold, fold_table
 from nerlib.text.markup import find_markup
 from nerlib.text.sentences import sentence_bounds
@@ -111,27 +114,9 @@ class Tagger:
         self._fold = fold_table(model.fold)
         self.segmenter = Segmenter(fold_words([*model.user_words, *user_words], self._fold))
 
-        self._gazetteer, listed_types = None, []
-        if names is not None:
-            numbered = names[1].dictionary_encode()
-            self._gazetteer = Gazetteer(self.fold(decode(names[0])), numbered.indices.to_numpy())
-            listed_types = numbered.dictionary.to_pylist()
-        self._needs_edges = names is not None and not match_anywhere
-
-        # A span's type number also says what found it: the model, the grammar, the gazetteer or, last, markup.
-        own_types = model.scheme.types
-        self._names = [*own_types, *NUMERIC_TYPES, *listed_types]
-        self._name_array = pa.array(self._names)
-        self._first_numeric, self._first_listed = len(own_types), len(own_types) + len(NUMERIC_TYPES)
-        usual = [*own_types, *(NUMERIC_TYPES if model.numeric else ()), *listed_types]
-        self.types = tuple(dict.fromkeys(usual if types is None else self._known_types(types)))
-        self._wanted = np.array([name in self.types for name in self._names] + [False])
-        ruled = self._wanted[self._first_numeric : self._first_listed]
-        ruled &= [name not in own_types and (model.numeric or types is not None) for name in NUMERIC_TYPES]
-        self._uses_grammar = model.numeric or bool(ruled.any())
-        # The default model's names always yield to the grammar (美 in 5美元), whichever types are wanted.
-        self._ruled = None if model.numeric and not set(own_types) & set(NUMERIC_TYPES) else ruled
-
+        self._sources = Sources(model, source, types, names, match_anywhere, self.fold)
+        self._names, self.types = self._sources.names, self._sources.types
+        self._name_array = pa.array(self._names, pa.string())
         if model.network.kind == "neural":
             _ = self.recogniser  # Now, rather than on every thread that first needs it.
 
@@ -142,11 +127,11 @@ class Tagger:
         return f"<Tagger of {', '.join(self.types)}>"
 
     def tag(self, text: str) -> list[Entity]:
-        starts, ends, types = self._find(decode_one(text)).entities
-        return [
-            Entity(start, end, self._names[kind], text[start:end])
-            for start, end, kind in zip(starts.tolist(), ends.tolist(), types.tolist(), strict=True)
-        ]
+        utf32, names = to_utf32(text), self._names
+        rows = tag_short(self._stages, utf32) if len(text) <= CHUNK_CHARACTERS and self._stages else None
+        if rows is None:
+            rows = np.column_stack(self._find(decode_one(text)).entities)
+        return [Entity(start, end, names[kind], text[start:end]) for start, end, kind in rows.tolist()]
 
     def tag_batch(self, texts: Strings) -> pa.ListArray:
         """Each text's entities as a list of `struct<start, end, type, text>`; None gives null. It uses one thread."""
@@ -202,6 +187,14 @@ class Tagger:
         """Made on first use, since a model that needs a column file's columns has none."""
         return Recogniser(self.model, self.segmenter, self._options["source"])
 
+    @cached_property
+    def _stages(self) -> Pinned[Stages] | None:
+        """None unless the model's scorer is compiled."""
+        if not (self.types and isinstance(scorer := self.recogniser.scorer, Lookup)):
+            return None
+        reading = self.model.scheme.reading(self.model.constrained)
+        return pin(Stages(self._fold, self.segmenter.tables, scorer.tables, reading, self._sources.rules))
+
     def fold(self, texts: Texts) -> Texts:
         return Texts(fold(texts.codes, self._fold), texts.bounds)
 
@@ -214,28 +207,16 @@ class Tagger:
         texts, kept = unwrap(texts, self.segmenter) or (texts, None)
         markup = find_markup(texts)
         sentences = sentence_bounds(texts, markup)
-        recognised = self.recogniser.recognise(texts, sentences, scores=scores, words=tokens or self._needs_edges)
+        recognised = self.recogniser.recognise(
+            texts, sentences, scores=scores, words=tokens or self._sources.needs_words
+        )
 
-        found = recognised.names
-        if self._uses_grammar:
-            numeric = find_numeric(texts)
-            if self._ruled is not None:
-                numeric = numeric.take(self._ruled[numeric.types])
-            found = overlay(found, numeric, self._first_numeric, longer_wins=True)
-        if self._gazetteer:
-            edges = None
-            if self._needs_edges:
-                edges = np.zeros(len(texts.codes) + 1, bool)
-                edges[recognised.word_starts] = edges[-1] = True
-            found = overlay(found, self._gazetteer.find(texts, edges), self._first_listed)
-        if len(markup.starts):
-            found = overlay(found, markup._replace(types=np.zeros_like(markup.types)), len(self._names))
-        found = tidy(found, texts.codes, self._wanted)
+        found = combine(self._sources.rules, texts, recognised.names, markup, recognised.word_starts)
 
         entity_scores = confidences = None
         if scores:
             entity_scores = np.ones(len(found.starts), np.float32)
-            modelled = found.types < self._first_numeric
+            modelled = found.types < len(self.model.scheme.types)
             entity_scores[modelled] = recognised.scores[np.searchsorted(recognised.names.ends, found.ends[modelled])]
             confidences = np.ones(len(texts.bounds) - 1, np.float32)
             np.minimum.at(
@@ -248,13 +229,6 @@ class Tagger:
     def _words(self, original: Texts) -> tuple[np.ndarray, np.ndarray]:
         words = self.segmenter.segment(self.fold(original))
         return words.bounds[:-1], words.pos
-
-    def _known_types(self, types: Sequence[str]) -> Sequence[str]:
-        types = types.split(",") if isinstance(types, str) else types
-        if unknown := [name for name in types if name not in self._names] or ([] if types else ["(none)"]):
-            known = ", ".join(dict.fromkeys(self._names))
-            raise NerlibError(f"{self._options['source']} has no type {', '.join(unknown)}; choose from {known}")
-        return types
 
 
 def fold_words(words: Sequence[UserWord], table: np.ndarray) -> list[UserWord]:

@@ -81,7 +81,7 @@ def test_traditional_and_full_width_text_is_read_as_simplified_and_returned_as_w
 
 def test_empty_and_missing_texts(tagger):
     assert tagger.tag("") == tagger.tag("   ") == []
-    assert tagger.tag_batch(["", None, "  "]).to_pylist() == [[], None, []]
+    assert tagger.tag_batch(["", None, "  ", float("nan")]).to_pylist() == [[], None, [], None]
     assert tagger.annotate([], tokens=True, scores=True).num_rows == 0
     assert tagger.annotate([None, ""], tokens=True, scores=True).to_pydict() == {
         "entities": [None, []],
@@ -92,7 +92,15 @@ def test_empty_and_missing_texts(tagger):
 
 @pytest.mark.parametrize(
     ("texts", "message"),
-    [(["a\ud800"], "lone surrogate"), ("北京", "put it in a list"), ([1], "string"), (pa.array([1]), "int64")],
+    [
+        (["a\ud800"], "lone surrogate"),
+        ("北京", "put it in a list"),
+        ([1], "string"),
+        (pa.array([1]), "int64"),
+        ({"a": "北京"}, "got dict"),
+        (None, "got NoneType"),
+        (["好" * 10**6] * 501, "the limit is 500,000,000"),
+    ],
 )
 def test_what_is_not_text_is_refused(tagger, texts, message):
     with pytest.raises(NerlibError, match=message):
@@ -116,6 +124,15 @@ def test_invariants_on_any_text(tagger, texts):
         assert edges == sorted(edges)
         assert 0 < row["confidence"] <= 1
         assert [Entity(*list(each.values())[:4]) for each in row["entities"]] == tagger.tag(text)
+
+
+def test_one_text_and_a_batch_agree_under_every_option(tmp_path):
+    lines = (ROOT / "examples/corpus.txt").read_text(encoding="utf-8").splitlines() + FRAGMENTS
+    for options in ({}, {"match_anywhere": True}, {"types": "MINE, DATE, LOC"}):
+        tagger = with_gazetteer(tmp_path, ["公司\tMINE", "京\tMINE", "2024年\tMINE"], **options)
+        batch = [[Entity(**each) for each in row] for row in tagger.tag_batch(lines).to_pylist()]
+        assert list(map(tagger.tag, lines)) == batch
+        assert {"MINE", "DATE", "LOC"} <= {entity.type for row in batch for entity in row}
 
 
 def test_a_long_document_has_no_cap(tagger):

@@ -24,9 +24,12 @@ _IMPORT = re.compile(r"^from (nerlib\S*) import (.*)", re.MULTILINE)
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
-    """Compile a function that Python calls or that allocates. It releases the GIL and is cached on disk."""
-    folder = cache_folder() / "kernels" / _fingerprint(function.__module__)
+def kernel(function: Function, *, module: str | None = None) -> Function:
+    """Compile a function that Python calls or that allocates. It releases the GIL.
+
+    It is cached on disk until its module, or else `module`, or anything that this imports changes.
+    """
+    folder = cache_folder() / "kernels" / _fingerprint(module or function.__module__)
     usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
     try:
         return numba.njit(function, cache=is_writable(folder), **_OPTIONS)
@@ -55,7 +58,7 @@ class _FirstCompile(event.Listener):
     def on_start(self, started: Any) -> None:
         if not self.has_spoken and started.data["dispatcher"].py_func.__module__.startswith(("nerlib.", "pipeline.")):
             self.has_spoken = True
-            logging.getLogger("nerlib").warning("Compiling for this machine; it is done once, in under a minute.")
+            logging.getLogger("nerlib").warning("Compiling this feature for this machine, which takes under a minute.")
 
     def on_end(self, ended: Any) -> None:
         pass
@@ -67,7 +70,7 @@ event.register("numba:compile", _FirstCompile())
 @cache
 def _fingerprint(module: str) -> str:
     """A digest of a module and all that it imports from nerlib: numba's own cache watches just the one file."""
-    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    digest = hashlib.sha256(f"{module} {numba.__version__} {numba.config.BOUNDSCHECK}".encode())
     source = _ROOT.joinpath(*module.split(".")).with_suffix(".py")
     if source.exists():
         text = source.read_text(encoding="utf-8")

@@ -1,5 +1,7 @@
 """Tables that are handed to numba once, instead of at every call."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 from numba import types
@@ -27,6 +29,15 @@ class _PinnedType(types.StructRef):
 structref.define_proxy(Pinned, _PinnedType, ["tables"])
 
 
-@kernel
-def pin(tables: Any) -> Pinned[Any]:
+def pin(tables: Tables) -> Pinned[Tables]:
+    return _pinner(type(tables).__module__)(tables)
+
+
+@cache
+def _pinner(module: str) -> Callable[[Any], Any]:
+    """Cached with the module of the tables' class. A cache for all would not open once any class in it was renamed."""
+    return kernel(_pin, module=module)
+
+
+def _pin(tables: Any) -> Pinned[Any]:
     return Pinned(tables)

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numba import int64
 from numpy.typing import DTypeLike
 
 from nerlib.compiled.kernels import inline, kernel, step
@@ -119,7 +120,7 @@ def indexes_at(features: Features, position: int) -> range:
 @inline
 def row_ahead(features: Features, index: int) -> int:
     """The row of a feature that comes a little after `index`, to prefetch."""
-    return features.rows[np.uint64(min(np.int64(index) + _LOOK_AHEAD, len(features.rows) - 1))]
+    return features.rows[np.uint64(min(int64(index) + _LOOK_AHEAD, len(features.rows) - 1))]
 
 
 @step

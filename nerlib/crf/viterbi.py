@@ -9,13 +9,10 @@ from nerlib.compiled.vectors import lanes, load, maximum, splat, store
 from nerlib.crf.lattice import Lattice, longest_sequence, step_into
 
 
+@kernel
 def best_paths(lattice: Lattice) -> tuple[np.ndarray, np.ndarray]:
     """The best label at each position (int32), and each sequence's score: -inf where every path is forbidden."""
-    return _best_paths(*lattice)
-
-
-@kernel
-def _best_paths(bounds: np.ndarray, emissions: np.ndarray, transitions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    bounds, emissions, transitions = lattice
     path = np.empty(len(emissions), np.int32)
     scores = np.zeros(len(bounds) - 1, np.float64)
     best = np.empty((longest_sequence(bounds), emissions.shape[1]), emissions.dtype)

@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel
+from nerlib.compiled.kernels import ZERO, inline, kernel
 from nerlib.compiled.pinned import Pinned
 from nerlib.entities.grammar import Characters, Choice, Loop, Pattern, Rule, Series
+from nerlib.text.codepoints import Texts
+from nerlib.text.spans import Spans, empty_spans, first_spans, put_span
 
 EXCLUDED = 0  # The kind of a rule whose matches are passed over.
 LONGEST_MATCH = 64  # No character is read more often than this.
@@ -107,13 +109,10 @@ def _classify(sets: set[Characters]) -> tuple[np.ndarray, dict[Characters, np.nd
 
 
 @kernel
-def find_matches(
-    pinned: Pinned[Automaton], codes: np.ndarray, bounds: np.ndarray
-) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    """Starts, ends and kinds (less 1) of the leftmost longest matches that are not `EXCLUDED`, or None."""
-    automaton = pinned.tables
-    starts, ends, types = np.empty(len(codes), np.int64), np.empty(len(codes), np.int64), np.empty(len(codes), np.int32)
-    count = 0
+def find_matches(pinned: Pinned[Automaton], texts: Texts) -> Spans:
+    """The leftmost longest matches that are not `EXCLUDED`. A match's type is its kind less 1."""
+    automaton, (codes, bounds) = pinned.tables, texts
+    found, count = empty_spans(len(codes)), ZERO
     for text in range(len(bounds) - 1):
         start, limit = bounds[text], bounds[text + 1]
         before = _EDGE
@@ -127,10 +126,9 @@ def find_matches(
                 continue
             end, kind = _longest_match(automaton, move, codes, start, limit)
             if kind != EXCLUDED:
-                starts[count], ends[count], types[count] = start, end, kind - 1
-                count += 1
+                count = put_span(found, count, start, end, kind - 1)
             start, before = end, codes[end - 1]
-    return (starts[:count], ends[:count], types[:count]) if count else None
+    return first_spans(found, count)
 
 
 @inline

@@ -15,22 +15,18 @@ for _number, _pair in enumerate(_PAIRS, 1):
     _BRACKETS[list(map(ord, _pair))] = _number, -_number
 
 
-def balance(spans: Spans, codes: np.ndarray, bounds: np.ndarray) -> None:
-    """In place: a lone bracket at a span's edge is left out, and one inside takes in its partner if that is adjacent.
-
-    No span grows into another, or past `bounds`.
-    """
-    if len(spans.starts):
-        _balance(spans.starts, spans.ends, codes, bounds)
-
-
 @inline
 def _bracket(code: int) -> int:
     return _BRACKETS[min(code, len(_BRACKETS) - 1)]
 
 
 @kernel
-def _balance(starts: np.ndarray, ends: np.ndarray, codes: np.ndarray, bounds: np.ndarray) -> None:
+def balance(spans: Spans, codes: np.ndarray, bounds: np.ndarray) -> None:
+    """In place: a lone bracket at a span's edge is left out, and one inside takes in its partner if that is adjacent.
+
+    No span grows into another, or past `bounds`.
+    """
+    starts, ends, _ = spans
     sentence = 0
     for span in range(len(starts)):
         start, end = starts[span], ends[span]

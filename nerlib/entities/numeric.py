@@ -11,19 +11,18 @@ from nerlib.entities.automaton import Automaton, build_automaton, find_matches
 from nerlib.entities.grammar import parse_grammar
 from nerlib.schema import NUMERIC_TYPES
 from nerlib.text.codepoints import Texts
-from nerlib.text.spans import NO_SPANS, Spans
+from nerlib.text.spans import Spans
 
 GRAMMAR = Path(__file__).with_suffix(".grammar")
 
 
 def find_numeric(texts: Texts) -> Spans:
     """The expressions in folded texts. Types index `NUMERIC_TYPES`."""
-    found = find_matches(_automaton(), texts.codes, texts.bounds)
-    return NO_SPANS if found is None else Spans(*found)
+    return find_matches(numeric_automaton(), texts)
 
 
 @cache
-def _automaton() -> Pinned[Automaton]:
+def numeric_automaton() -> Pinned[Automaton]:
     sources = (GRAMMAR, Path(grammar.__file__), Path(automaton.__file__))
     checksum = zlib.crc32(b"".join(source.read_bytes() for source in sources))
     return pin(Automaton(*cached_arrays(f"numeric-{checksum:08x}", _build)))

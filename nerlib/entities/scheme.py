@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from nerlib.compiled.kernels import kernel
+from nerlib.compiled.kernels import ZERO, kernel
 from nerlib.text.ranges import ranges
-from nerlib.text.spans import Spans
+from nerlib.text.spans import Spans, empty_spans, first_spans, put_span
 
 OUTSIDE, BEGIN, INSIDE, END, SINGLE = range(5)
 WORD = "WORD"  # The one type of segmentation data.
@@ -16,6 +17,15 @@ _ROLES = {"B": BEGIN, "I": INSIDE, "M": INSIDE, "E": END, "L": END, "S": SINGLE,
 _OUTSIDE_LABELS = ("O", "o", "0")
 _PREFIXED = re.compile(r"(?P<role>[BIMELSU])(?:[-_](?P<type>.+))?")
 _SUFFIXED = re.compile(r"(?P<type>.+)[-_](?P<role>[BIMELSU])")
+
+
+class Reading(NamedTuple):
+    """What `read_spans` needs of a scheme."""
+
+    roles: np.ndarray  # int32[labels]
+    label_types: np.ndarray  # int32[labels]
+    needs_begin: bool
+    needs_end: bool
 
 
 def parse_label(label: str) -> tuple[int, str] | None:
@@ -62,8 +72,10 @@ class Scheme:
 
     def spans(self, path: np.ndarray, bounds: np.ndarray, strict: bool = True) -> Spans:
         """The entities that a path spells. Strictly, an ill-formed run of labels is none; for conlleval it is one."""
-        needs_begin, needs_end = strict and self._needs_begin, strict and self._needs_end
-        return Spans(*_spans(path, bounds, self.roles, self.label_types, needs_begin, needs_end))
+        return read_spans(self.reading(strict), path, bounds)
+
+    def reading(self, strict: bool) -> Reading:
+        return Reading(self.roles, self.label_types, strict and self._needs_begin, strict and self._needs_end)
 
     def path(self, spans: Spans, length: int) -> np.ndarray:
         """The labels that spell `spans` in a scheme made by `bioes`."""
@@ -77,11 +89,9 @@ class Scheme:
 
 
 @kernel
-def _spans(
-    path: np.ndarray, bounds: np.ndarray, roles: np.ndarray, label_types: np.ndarray, needs_begin: bool, needs_end: bool
-) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    starts, ends, types = np.empty(len(path), np.int64), np.empty(len(path), np.int64), np.empty(len(path), np.int32)
-    count = 0
+def read_spans(reading: Reading, path: np.ndarray, bounds: np.ndarray) -> Spans:
+    roles, label_types, needs_begin, needs_end = reading
+    found, count = empty_spans(len(path)), ZERO
     for sequence in range(len(bounds) - 1):
         at, limit = bounds[sequence], bounds[sequence + 1]
         while at < limit:
@@ -93,6 +103,5 @@ def _spans(
                 role = roles[path[at]]
                 at += 1
             if role >= END or not needs_end:
-                starts[count], ends[count], types[count] = start, at, kind
-                count += 1
-    return starts[:count], ends[:count], types[:count]
+                count = put_span(found, count, start, at, kind)
+    return first_spans(found, count)

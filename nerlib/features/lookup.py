@@ -19,6 +19,7 @@ from nerlib.features.characters import Recipe, fill_columns, ids_by_raw_value, m
 from nerlib.features.index import TemplateIndex
 from nerlib.features.keys import KEY_LIMIT, KeyTable, find_keys
 from nerlib.features.templates import Cell, Template, TemplateSet, boundary_token
+from nerlib.model import Scored
 from nerlib.segment.segmenter import Segmenter, Words
 from nerlib.text.codepoints import Texts
 
@@ -34,7 +35,7 @@ _GROUP = np.dtype(
 )
 
 
-class _Tables(NamedTuple):
+class LookupTables(NamedTuple):
     recipe: Recipe
     margins: np.ndarray  # int32[columns, 2 * margin]: the ids of the boundary tokens before and then after a sentence
     groups: np.ndarray  # _GROUP; its keys are in `hashed` or in `direct`
@@ -46,6 +47,7 @@ class _Tables(NamedTuple):
     weights: np.ndarray  # int8 or float32; for each group a row of zeros, then a row for each key
     scale: float
     mask: Mask
+    transitions: np.ndarray  # as in a Lattice
 
 
 def can_compile(index: TemplateIndex) -> bool:
@@ -56,18 +58,15 @@ def can_compile(index: TemplateIndex) -> bool:
 
 
 class Lookup:
-    """Gives the same lattice as `TemplateIndex.encode` and `build_lattice`, for `weights * scale`."""
+    """A scorer that gives the same lattice as `TemplateIndex.encode` and `build_lattice`, for `weights * scale`."""
 
     def __init__(
         self, index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask, segmenter: Segmenter
     ) -> None:
-        labels = weights.shape[1]
-        self._transitions = mask.steps[np.newaxis].copy()
-        self._transitions[0, :, :labels] += weights[:labels] * scale
-        self._tables = pin(_compile(index, weights[labels:], scale, mask, segmenter))
+        self.tables = pin(_compile(index, weights, scale, mask, segmenter))
 
-    def lattice(self, sentences: Texts, words: Words) -> Lattice:
-        return Lattice(sentences.bounds, _emissions(self._tables, *sentences, *words), self._transitions)
+    def __call__(self, sentences: Texts, words: Words) -> Scored:
+        return Scored(look_up(self.tables, sentences, words))
 
 
 def _lowest_shift(template: Template) -> int:
@@ -82,10 +81,12 @@ def _group(templates: TemplateSet) -> dict[tuple[Cell, ...], list[Template]]:
     return groups
 
 
-def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask, segmenter: Segmenter) -> _Tables:
+def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask, segmenter: Segmenter) -> LookupTables:
     columns, families, width = index.templates.columns, index.templates.families, len(mask.anywhere)
     margin = max((abs(cell.shift) for template in index.templates.templates for cell in template.cells), default=0)
-    weights = weights if weights.dtype == np.int8 else weights.astype(np.float32)
+    labels, transitions = weights.shape[1], mask.steps[np.newaxis].copy()
+    transitions[0, :, :labels] += weights[:labels] * scale
+    weights = weights[labels:].astype(np.int8 if weights.dtype == np.int8 else np.float32, copy=False)
     groups, templates, distant, placements = [], [], [], []
     cells: list[tuple[int, int, int]] = []
     direct: list[np.ndarray] = [np.empty(0, np.int32)]
@@ -128,7 +129,7 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
     margins = np.array([_ids_of(outside, index.vocabularies[name]) for name in columns], np.int32).reshape(
         len(columns), 2 * margin
     )
-    return _Tables(
+    return LookupTables(
         make_recipe(
             columns,
             [ids_by_raw_value(name, index.vocabularies[name], segmenter) for name in columns],
@@ -145,6 +146,7 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
         laid_out,
         float(scale),
         mask,
+        transitions,
     )
 
 
@@ -174,12 +176,12 @@ def _place(weights: np.ndarray, rows: np.ndarray, laid_out: np.ndarray) -> None:
 
 
 @kernel
-def _emissions(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray, *segmented: np.ndarray) -> np.ndarray:
-    tables = pinned.tables
+def look_up(pinned: Pinned[LookupTables], sentences: Texts, words: Words) -> Lattice:
+    tables, (codes, bounds) = pinned.tables, sentences
     margin = tables.margins.shape[1] // 2
     slots = len(codes) + 2 * margin * (len(bounds) - 1)
     columns = np.empty((len(tables.margins), slots + 2 * margin), np.int32)
-    fill_columns(tables.recipe, Texts(codes, bounds), Words(*segmented), margin, columns)
+    fill_columns(tables.recipe, sentences, words, margin, columns)
     _fill_margins(tables.margins, bounds, columns)
 
     rows = np.empty((len(tables.groups), slots + _LOOK_AHEAD + _TOGETHER), np.uint32)
@@ -192,7 +194,7 @@ def _emissions(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray, *
         start, end = bounds[sentence], bounds[sentence + 1]
         _add_rows(tables, rows, start + 2 * margin * sentence, end - start, emissions[start:])
         mask_ends(emissions, start, end, tables.mask)
-    return emissions[: len(codes)]
+    return Lattice(bounds, emissions[: len(codes)], tables.transitions)
 
 
 @inline
@@ -208,7 +210,7 @@ def _fill_margins(margins: np.ndarray, bounds: np.ndarray, columns: np.ndarray) 
 
 @step
 def _find_rows(
-    tables: _Tables, index: int, columns: np.ndarray, keys: np.ndarray, numbers: np.ndarray, rows: np.ndarray
+    tables: LookupTables, index: int, columns: np.ndarray, keys: np.ndarray, numbers: np.ndarray, rows: np.ndarray
 ) -> None:
     """Where in the weights the group's row for each slot begins."""
     group = tables.groups[index]
@@ -232,7 +234,7 @@ def _find_rows(
 
 
 @step
-def _add_rows(tables: _Tables, rows: np.ndarray, first_slot: int, length: int, emissions: np.ndarray) -> None:
+def _add_rows(tables: LookupTables, rows: np.ndarray, first_slot: int, length: int, emissions: np.ndarray) -> None:
     """Sum the templates' weights for one sentence, four positions at a time; up to three more rows are overwritten."""
     weights, scale = tables.weights, splat(emissions, tables.scale)
     for position in range(0, length, _TOGETHER):

@@ -31,8 +31,7 @@ class TemplateWeights:
     def text_scorer(self, segmenter: Segmenter, mask: Mask, source: str) -> Callable[[Texts, Words], Scored]:
         require_computable(self.index.templates, source)
         if can_compile(self.index):
-            lookup = Lookup(self.index, self.table, self.scale, mask, segmenter)
-            return lambda sentences, words: Scored(lookup.lattice(sentences, words))
+            return Lookup(self.index, self.table, self.scale, mask, segmenter)
         return lambda sentences, words: self.score_frame(
             text_frame(self.index.templates, sentences, words, segmenter), mask
         )

@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from nerlib.entities.gazetteer import Gazetteer
+from nerlib.entities.gazetteer import build_gazetteer, find_listed
 from nerlib.models.sentences import Name, Sentence, group_by_text, sentences_to_texts
 from nerlib.segment.segmenter import Segmenter
 from nerlib.text.codepoints import decode, to_arrow
@@ -110,8 +110,8 @@ class Mender:
         texts = sentences_to_texts(sentences)
         edges = np.zeros(len(texts.codes) + 1, bool)
         edges[self._segmenter.segment(texts).bounds] = True
-        gazetteer = Gazetteer(decode(to_arrow(list(self._usual_types))), np.arange(len(self._usual_types)))
-        found = group_by_text(texts, gazetteer.find(texts, edges), list(self._usual_types.values()))
+        gazetteer = build_gazetteer(decode(to_arrow(list(self._usual_types))), np.arange(len(self._usual_types)))
+        found = group_by_text(texts, find_listed(gazetteer, texts, edges), list(self._usual_types.values()))
         for sentence, matches in zip(sentences, found, strict=True):
             yield [
                 match

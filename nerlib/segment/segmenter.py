@@ -46,7 +46,7 @@ class Words(NamedTuple):
     longest_to: np.ndarray  # the same for the longest whose last character is here
 
 
-class _Tables(NamedTuple):
+class SegmenterTables(NamedTuple):
     lexicon: Lexicon
     hmm: Hmm
 
@@ -62,10 +62,10 @@ class Segmenter:
         self.entry_count = len(dictionary.lengths)
         self._words = dictionary.words()
         self._trie = build_trie(self._words)
-        self._tables = pin(_Tables(build_lexicon(dictionary, self._trie), align(hmm)))
+        self.tables = pin(SegmenterTables(build_lexicon(dictionary, self._trie), align(hmm)))
 
     def segment(self, texts: Texts) -> Words:
-        return Words(*_segment(self._tables, texts.codes, texts.bounds))
+        return segment_texts(self.tables, texts)
 
     def entries(self) -> pa.LargeStringArray:
         """The word of each entry. Entries are numbered afresh for each user dictionary."""
@@ -77,7 +77,8 @@ class Segmenter:
 
 
 @kernel
-def _segment(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, ...]:
+def segment_texts(pinned: Pinned[SegmenterTables], texts: Texts) -> Words:
+    codes, bounds = texts
     tables, size = pinned.tables, len(codes)
     route = find_route(tables.lexicon, codes, bounds)
     words = Words(
@@ -88,12 +89,12 @@ def _segment(pinned: Pinned[_Tables], codes: np.ndarray, bounds: np.ndarray) -> 
         route.longest_to,
     )
     count = _follow_route(tables, new_trellis(size), codes, bounds, route, words)
-    return words.bounds[: count + 1], words.pos[:count], words.entries[:count], words.longest_from, words.longest_to
+    return Words(words.bounds[: count + 1], words.pos[:count], words.entries[:count], *words[3:])
 
 
 @step
 def _follow_route(
-    tables: _Tables, trellis: Trellis, codes: np.ndarray, bounds: np.ndarray, route: Route, words: Words
+    tables: SegmenterTables, trellis: Trellis, codes: np.ndarray, bounds: np.ndarray, route: Route, words: Words
 ) -> int:
     """Fill in `words`, and return how many there are."""
     lexicon = tables.lexicon
@@ -126,7 +127,14 @@ def _add(words: Words, count: int, end: int, pos: int, entry: int) -> int:
 
 @inline
 def _cut_loose(
-    tables: _Tables, trellis: Trellis, codes: np.ndarray, start: int, end: int, route: Route, words: Words, count: int
+    tables: SegmenterTables,
+    trellis: Trellis,
+    codes: np.ndarray,
+    start: int,
+    end: int,
+    route: Route,
+    words: Words,
+    count: int,
 ) -> int:
     """Add the words in a stretch where the route takes a character at a time, and return the new count."""
     lexicon, hmm, path = tables.lexicon, tables.hmm, route.chosen  # The route is done with up to `end`.

@@ -1,6 +1,6 @@
 """Between strings and arrays of code points."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,8 +9,10 @@ import pyarrow as pa
 
 from nerlib.compiled.kernels import kernel
 from nerlib.errors import NerlibError
+from nerlib.text.ranges import bounds_of
 
 CODE_POINTS = 0x110000
+MAX_CHARACTERS = 500_000_000  # in a call: the result's offsets have 32 bits, and a character has up to 4 bytes
 Strings: TypeAlias = Iterable[str | None] | pa.Array | pa.ChunkedArray
 
 
@@ -25,9 +27,11 @@ def to_arrow(texts: Strings) -> pa.LargeStringArray:
     """Any collection of strings as one valid Arrow array."""
     if isinstance(texts, str):
         raise NerlibError("expected a list of texts but got one string; put it in a list")
+    if isinstance(texts, Mapping) or not isinstance(texts, Iterable):
+        raise NerlibError(f"expected a list of texts but got {type(texts).__name__}")
     try:
         if not isinstance(texts, pa.Array | pa.ChunkedArray):
-            texts = pa.array(texts, pa.large_string())
+            texts = pa.array(texts, pa.large_string(), from_pandas=True)  # NaN is then null, as in a data frame.
         if pa.types.is_dictionary(texts.type):
             texts = texts.cast(texts.type.value_type)
         if texts.type not in (pa.string(), pa.large_string(), pa.string_view(), pa.null()):
@@ -53,21 +57,32 @@ def decode_batch(texts: Strings) -> tuple[Texts, pa.BooleanArray | None]:
     """The code points of any collection of strings and, if there are nulls, which texts are."""
     if isinstance(texts, list):
         with suppress(TypeError, UnicodeEncodeError):  # Arrow takes None, and explains what is wrong.
-            codes = np.frombuffer(bytearray("".join(texts), "utf-32-le"), np.int32)
-            lengths = np.fromiter(map(len, texts), np.int64, len(texts))
-            return Texts(codes, np.concatenate(([0], lengths.cumsum()))), None
+            bounds = bounds_of(np.fromiter(map(len, texts), np.int64, len(texts)))
+            if bounds[-1] > MAX_CHARACTERS:
+                raise _too_many(bounds[-1])
+            return Texts(np.frombuffer(bytearray("".join(texts), "utf-32-le"), np.int32), bounds), None
     strings = to_arrow(texts)
+    if strings.nbytes > MAX_CHARACTERS:
+        import pyarrow.compute as pc
+
+        if (characters := pc.sum(pc.utf8_length(strings), min_count=0).as_py()) > MAX_CHARACTERS:
+            raise _too_many(characters)
     return decode(strings), strings.is_null() if strings.null_count else None
 
 
 def decode_one(text: str) -> Texts:
+    return Texts(np.frombuffer(to_utf32(text), np.int32), np.array((0, len(text))))
+
+
+def to_utf32(text: str) -> bytearray:
     if not isinstance(text, str):
-        raise NerlibError(f"expected a string but got {type(text).__name__}")
+        raise NerlibError(f"expected a string but got {type(text).__name__}; for many, call tag_batch or cut_batch")
+    if len(text) > MAX_CHARACTERS:
+        raise _too_many(len(text))
     try:
-        codes = np.frombuffer(bytearray(text, "utf-32-le"), np.int32)
+        return bytearray(text, "utf-32-le")
     except UnicodeEncodeError as error:
         raise _lone_surrogate(error) from None
-    return Texts(codes, np.array((0, len(text))))
 
 
 def substrings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.LargeStringArray:
@@ -79,6 +94,12 @@ def substrings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.La
 def _lone_surrogate(error: UnicodeEncodeError) -> NerlibError:
     code = ord(error.object[error.start])
     return NerlibError(f"a text has a lone surrogate, U+{code:X}, at offset {error.start}; remove or replace it")
+
+
+def _too_many(characters: int) -> NerlibError:
+    return NerlibError(
+        f"{characters:,} characters in one call, and the limit is {MAX_CHARACTERS:,}; give fewer at a time"
+    )
 
 
 def _read_only(array: np.ndarray) -> np.ndarray:

@@ -4,10 +4,10 @@ from string import ascii_letters, digits, whitespace
 
 import numpy as np
 
-from nerlib.compiled.kernels import inline, kernel, step
+from nerlib.compiled.kernels import ZERO, inline, kernel, step
 from nerlib.text.characters import among, character_set, is_ideograph, skip
 from nerlib.text.codepoints import Texts
-from nerlib.text.spans import NO_SPANS, Spans
+from nerlib.text.spans import Spans, empty_spans, first_spans, put_span
 
 MARKUP_TYPES = ("URL", "EMAIL", "TAG")
 _URL, _EMAIL, _TAG = range(3)
@@ -46,17 +46,11 @@ _KNOWN_DOMAINS = _ascii(".com.cn.net.org.edu.gov.info.io.co.cc.me.tv.ai.dev.app.
 _LESS, _GREATER, _AT, _DOT, _SLASH, _EQUALS, _OPEN, _CLOSE = map(ord, "<>@./=()")
 
 
+@kernel
 def find_markup(texts: Texts) -> Spans:
     """Types index `MARKUP_TYPES`. Folded text is best: full-width addresses are found only there."""
-    found = _find_markup(texts.codes, texts.bounds)
-    return NO_SPANS if found is None else Spans(*found)
-
-
-@kernel
-def _find_markup(codes: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
-    most = len(codes) // _SHORTEST
-    starts, ends, types = np.empty(most, np.int64), np.empty(most, np.int64), np.empty(most, np.int32)
-    count = 0
+    codes, bounds = texts
+    found, count = empty_spans(len(codes) // _SHORTEST), ZERO
     for text in range(len(bounds) - 1):
         at, limit = bounds[text], bounds[text + 1]
         while at < limit:
@@ -71,10 +65,9 @@ def _find_markup(codes: np.ndarray, bounds: np.ndarray) -> tuple[np.ndarray, np.
                 following = skip(codes, at, limit, _MAILBOX)
                 end, kind = _address_end(codes, at, following, limit)
             if end:
-                starts[count], ends[count], types[count] = at, end, kind
-                count += 1
+                count = put_span(found, count, at, end, kind)
             at = max(end, following)
-    return (starts[:count], ends[:count], types[:count]) if count else None
+    return first_spans(found, count)
 
 
 @step

@@ -17,13 +17,10 @@ _PAUSES = character_set(",，、 \u3000")
 _DOT, _SPACE = ord("."), ord(" ")
 
 
+@kernel
 def sentence_bounds(texts: Texts, breaks: Spans) -> np.ndarray:
     """Bounds of non-empty sentences that tile the codes. Texts' bounds and the edges of `breaks` are among them."""
-    return _sentence_bounds(texts.codes, texts.bounds, breaks.starts, breaks.ends)
-
-
-@kernel
-def _sentence_bounds(codes: np.ndarray, bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    (codes, bounds), (starts, ends, _) = texts, breaks
     cuts = np.empty(len(codes) + 1, np.int64)
     cuts[0] = count = span = 0
     for text_end in bounds:

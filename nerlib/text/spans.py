@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from nerlib.compiled.kernels import inline, kernel
 from nerlib.text.codepoints import Texts, substrings
 
 
@@ -22,6 +23,23 @@ class Spans(NamedTuple):
 NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
 
 
+@kernel
+def empty_spans(room: int) -> Spans:
+    """For a kernel to fill with `put_span`, and then cut with `first_spans`."""
+    return Spans(np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room, np.int32))
+
+
+@inline
+def put_span(spans: Spans, count: int, start: int, end: int, kind: int) -> int:
+    spans.starts[count], spans.ends[count], spans.types[count] = start, end, kind
+    return count + 1
+
+
+@kernel
+def first_spans(spans: Spans, count: int) -> Spans:
+    return Spans(spans.starts[:count], spans.ends[:count], spans.types[:count])
+
+
 def spans_to_arrow(
     texts: Texts,
     starts: np.ndarray,
@@ -34,8 +52,8 @@ def spans_to_arrow(
 
     A text for which `nulls` is true gets null.
     """
-    first_spans = np.searchsorted(starts, texts.bounds)
-    origins = np.repeat(texts.bounds[:-1], np.diff(first_spans))
+    firsts = np.searchsorted(starts, texts.bounds)
+    origins = np.repeat(texts.bounds[:-1], np.diff(firsts))
     columns = {
         "start": pa.array((starts - origins).astype(np.int32)),
         "end": pa.array((ends - origins).astype(np.int32)),
@@ -43,4 +61,4 @@ def spans_to_arrow(
         **fields,
     }
     values = pa.StructArray.from_arrays([columns[field.name] for field in struct], fields=list(struct))
-    return pa.ListArray.from_arrays(pa.array(first_spans.astype(np.int32)), values, mask=nulls)
+    return pa.ListArray.from_arrays(pa.array(firsts.astype(np.int32)), values, mask=nulls)

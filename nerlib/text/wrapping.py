@@ -22,7 +22,7 @@ _FULL_LINE = 16
 _FULL_SHARE = 0.85
 _WINDOW = 12  # How much of each line is read to find a word across a break.
 
-# The rows of `_find_breaks`: the white space round a break, a window that holds it, and whether the line is full.
+# The rows of `find_breaks`: the white space round a break, a window that holds it, and whether the line is full.
 _START, _END, _WINDOW_START, _WINDOW_END, _FULL = range(5)
 
 
@@ -32,7 +32,7 @@ def unwrap(texts: Texts, segmenter: Segmenter) -> tuple[Texts, np.ndarray] | Non
     A single break goes, with the spaces round it, if the line before it is full, or if a word of the dictionary or a
     numeric expression lies across it. So titles, lists of names and paragraphs stay apart.
     """
-    breaks = _find_breaks(texts.codes, texts.bounds)
+    breaks = find_breaks(texts)
     if breaks is None:
         return None
     wrapped = breaks[_FULL] != 0
@@ -56,8 +56,9 @@ def _cut_a_word(codes: np.ndarray, breaks: np.ndarray, segmenter: Segmenter) -> 
 
 
 @kernel
-def _find_breaks(codes: np.ndarray, bounds: np.ndarray) -> np.ndarray | None:
+def find_breaks(texts: Texts) -> np.ndarray | None:
     """The single line breaks that wrapping may have made, one a column, or None."""
+    codes, bounds = texts
     most = 0
     for position in range(len(codes)):
         most += _is_break(codes[position])

@@ -3,13 +3,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nerlib.entities.gazetteer import Gazetteer
+from nerlib.entities.gazetteer import build_gazetteer, find_listed
 from nerlib.segment.segmenter import Segmenter
 from nerlib.text.codepoints import decode, to_arrow
 
 
 def find(names, texts, edges=None):
-    spans = Gazetteer(decode(to_arrow(names)), np.arange(len(names))).find(decode(to_arrow(texts)), edges)
+    edges = np.ones(len("".join(texts)) + 1, bool) if edges is None else edges
+    spans = find_listed(build_gazetteer(decode(to_arrow(names)), np.arange(len(names))), decode(to_arrow(texts)), edges)
     return list(zip(*(column.tolist() for column in spans), strict=True))
 
 

@@ -13,7 +13,7 @@ from nerlib.text.codepoints import decode_one
 
 def matches(grammar, text):
     automaton = build_automaton(parse_grammar(grammar, "test.grammar", ("NOT", "A", "B")))
-    return list(zip(*find_matches(pin(automaton), *decode_one(text)) or (), strict=True))
+    return list(zip(*find_matches(pin(automaton), decode_one(text)), strict=True))
 
 
 PATTERNS = st.recursive(

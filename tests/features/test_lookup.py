@@ -44,7 +44,7 @@ def test_the_fast_layout_gives_the_plain_lattice(text, labels, dtype):
     sentences, words, frame = read(templates, SEEN + UNSEEN, other)
 
     assert can_compile(index)
-    fast = Lookup(index, weights.table, weights.scale, mask, other).lattice(sentences, words)
+    fast = Lookup(index, weights.table, weights.scale, mask, other)(sentences, words).lattice
     for got, expected in zip(fast, weights.score_frame(frame, mask).lattice, strict=True):
         np.testing.assert_array_equal(got, expected)
 
