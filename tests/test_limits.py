@@ -36,11 +36,15 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems d
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory, cli):
-    """The child's working folder, with small sound files and two models."""
+    """The child's working folder, with small sound files, two models, and a file larger than its heap."""
     folder = tmp_path_factory.mktemp("limits")
     (folder / "plain.template").write_text("U:%x[0,0]\nB\n")
     (folder / "pairs.template").write_text("U:%x[0,0]\nB1:%x[0,0]\n")
     (folder / "small.data").write_text("".join(f"a label{number}\n" for number in range(100)))
+    with (folder / "huge").open("wb") as file:
+        file.write("李明\n上海".encode())
+        file.seek(HEAP, os.SEEK_CUR)  # Zeros, which take no room on disk.
+        file.write("\n王芳\n".encode())
     for name in ("plain", "pairs"):
         files = (folder / f"{name}.template", folder / "small.data", folder / f"{name}.model")
         assert cli("crf_learn", "-m", 1, *files).exit_code == 0
@@ -72,14 +76,6 @@ def parts_of_speech():
     return "".join(f"词{tag} 3 {tag}\n" for tag in tags)
 
 
-def write_sparse(path, start, end=""):
-    """A file larger than the child's heap. Between `start` and `end` are zeros, which take no room on disk."""
-    with path.open("wb") as file:
-        file.write(start.encode())
-        file.seek(HEAP, os.SEEK_CUR)
-        file.write(f"{end}\n".encode())
-
-
 def assert_refused(result, message):
     status, errors = result
     assert status == 1
@@ -90,6 +86,8 @@ def assert_refused(result, message):
 
 REFUSALS = {
     "word": ("show 李明 --user-dict given", lambda: "词" * 2_000_000, "at most 255 characters"),
+    "name": ("show 李明 --gazetteer given", lambda: "词" * 2_000_000 + "\tORG", "255 characters"),
+    "header": ("tag given --format csv --output out", lambda: "text" + ",field" * 1_000_000, "over 64 KB"),
     "parts of speech": ("show 李明 --user-dict given", parts_of_speech, "parts of speech"),
     "labels": ("train given --output model", lambda: lines("a label{}\n", 50_000), "limit is 2,000"),
     "types": (
@@ -107,6 +105,7 @@ REFUSALS = {
     "templates": ("crf_learn given small.data model", lambda: lines("U{}:%x[0,0]", 200_000), "1 to 1,000"),
     "labelling memory": ("crf_test -m pairs.model given", lambda: "a\n" * 300_000, "limit of 8 GB"),
     "labellings": ("crf_test -m plain.model -n 10000 given", lambda: "a\n" * 100_000, "ask for 1 to 5,368"),
+    "memory itself": ("crf_test -m plain.model -n 10000 given", lambda: "a\n" * 50_000, "out of memory"),
 }
 
 
@@ -119,15 +118,26 @@ def test_a_limit_is_refused_in_one_line(capped, folder, name):
 
 
 @pytest.mark.parametrize(
-    ("name", "start", "end"),
-    [("huge.txt", "李明\n上海", "\n王芳"), ("huge.json", '[{"text": "李明"}, {"text": "', '"}, {"text": "王芳"}]')],
-    ids=["lines", "array"],
+    "command",
+    [
+        "inspect huge",
+        "show 李明 --model huge",
+        "tag small.data --output out --model huge",
+        "show 李明 --user-dict huge",
+        "show 李明 --gazetteer huge",
+        "train small.data --output model --template huge",
+        "train huge --output model",
+        "crf_test -m plain.model huge",
+    ],
 )
-def test_a_record_larger_than_memory_is_rejected_and_its_neighbours_tagged(capped, folder, name, start, end):
-    write_sparse(folder / name, start, end)
-    assert capped(f"tag {name} --output {name}.out --workers 1 --encoding utf-8 --max-rejects 50%")[0] == 0
-    assert pq.read_table(folder / f"{name}.out")["text"].to_pylist() == ["李明", "王芳"]
-    (rejects,) = (folder / f"{name}.out/_rejects").iterdir()
+def test_a_file_larger_than_memory_is_named(capped, command):
+    assert_refused(capped(command), "huge: ")
+
+
+def test_a_record_larger_than_memory_is_rejected_and_its_neighbours_tagged(capped, folder):
+    assert capped("tag huge --output neighbours --workers 1 --encoding utf-8 --max-rejects 50%")[0] == 0
+    assert pq.read_table(folder / "neighbours")["text"].to_pylist() == ["李明", "王芳"]
+    (rejects,) = (folder / "neighbours/_rejects").iterdir()
     assert "over the size limit" in json.loads(rejects.read_bytes())["reason"]
 
 
