@@ -1,6 +1,5 @@
 """Column files as CRF++ has them: a row a line, cells parted by spaces or tabs, and a blank line after a sequence."""
 
-import re
 from typing import NamedTuple
 
 import numpy as np
@@ -8,10 +7,10 @@ import pyarrow as pa
 
 from nerlib.compiled.kernels import inline, kernel
 from nerlib.errors import NerlibError
+from nerlib.formats.encoding import unify_line_ends
 
 MAX_COLUMNS = 1024
 _TAB, _NEWLINE, _SPACE, _HASH = b"\t\n #"
-_INNER_BOM = re.compile("\ufeff(?<=\n\ufeff)(?![\t ,;])")
 
 
 class Columns(NamedTuple):
@@ -66,13 +65,6 @@ def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: 
         columns.append(pa.LargeStringArray.from_buffers(len(rows), *map(pa.py_buffer, buffers)))
         space_token[:] = False
     return Columns(columns, np.flatnonzero(np.diff(sequences[rows], prepend=-1, append=-1)), rows + 1)
-
-
-def unify_line_ends(text: str) -> str:
-    """Line feeds for Windows' and old Macs' line ends, and none of the BOMs that joining files leaves after them."""
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return _INNER_BOM.sub("", text) if "\ufeff" in text else text
 
 
 def _usual_width(cells: np.ndarray) -> int:

@@ -16,8 +16,7 @@ from nerlib.compiled.kernels import kernel
 from nerlib.errors import NerlibError
 from nerlib.features.spelled import StringIndex, StringWeights, as_in_crfpp, bare_lines
 from nerlib.features.templates import parse_templates
-from nerlib.formats.columns import unify_line_ends
-from nerlib.formats.encoding import decode_text
+from nerlib.formats.encoding import decode_text, unify_line_ends
 from nerlib.formats.model_file import MAX_LABELS
 from nerlib.model import Model
 from nerlib.terminal import one_line

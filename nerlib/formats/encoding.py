@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 
 import pyarrow as pa
 
@@ -26,6 +27,7 @@ _NOT_TEXT = {
     b"PAR1\x15": "a Parquet file; save it as CSV or text",
     b"nerlib model\0": "a model; give it with --model",
 }
+_INNER_BOM = re.compile("\ufeff(?<=\n\ufeff)(?![\t ,;])")  # One that a separator follows is a row's token.
 _TAR_MARK = slice(257, 263)
 _BLOCK_BYTES = 1 << 24
 LARGEST_DICTIONARY = 1 << 30  # in bytes; a user dictionary or a gazetteer
@@ -106,6 +108,13 @@ def decode_text(data: bytes, source: str, encoding: str | None = None) -> str:
             f"{source}, line {line}: not valid {encoding}; mend that line, or save the file as UTF-8 "
             f"if it is in another encoding, such as {other_encodings(encoding)}"
         ) from None
+
+
+def unify_line_ends(text: str) -> str:
+    """Line feeds for Windows' and old Macs' line ends, and none of the BOMs that joining files leaves after them."""
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return _INNER_BOM.sub("", text) if "\ufeff" in text else text
 
 
 def compression_of(path: str) -> str | None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from nerlib.errors import NerlibError
-from nerlib.formats.encoding import LARGEST_DICTIONARY, read_text
+from nerlib.formats.encoding import LARGEST_DICTIONARY, read_text, unify_line_ends
 from nerlib.segment.dictionary import LONGEST_WORD, UserWord
 
 _FREQUENCY_DIGITS = 12
@@ -18,7 +18,7 @@ def read_user_dict(path: str | Path) -> list[UserWord]:
     jieba takes a line that it cannot split for one word, which never matches. Here any white space parts fields, as do
     commas if every line has one, and a Chinese word with a malformed frequency or part of speech is an error.
     """
-    lines = re.split(r"\r\n?|\n", read_text(path, limit=LARGEST_DICTIONARY))
+    lines = unify_line_ends(read_text(path, limit=LARGEST_DICTIONARY)).split("\n")
     if all("," in line for line in lines if line.strip()):
         lines = [line.replace(",", " ") for line in lines]
     words = []

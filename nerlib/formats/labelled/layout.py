@@ -10,7 +10,8 @@ import pyarrow.compute as pc
 from nerlib.dataset import UNKNOWN_TAG
 from nerlib.entities.scheme import OUTSIDE, parse_label
 from nerlib.errors import NerlibError
-from nerlib.formats.columns import Columns, split_columns, unify_line_ends
+from nerlib.formats.columns import Columns, split_columns
+from nerlib.formats.encoding import unify_line_ends
 
 _SAMPLE_CHARACTERS, _SAMPLE_ROWS = 20_000, 5_000
 _HEADINGS = {"tag", "tags", "label", "labels", "ner", "ner_tag", "ner_tags", "标签", "标注", "標籤"}

@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import WORD
-from nerlib.formats.columns import unify_line_ends
+from nerlib.formats.encoding import unify_line_ends
 from nerlib.text.codepoints import Texts, decode
 from nerlib.text.spans import Spans
 
