@@ -4,7 +4,7 @@ import filecmp
 import gzip
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import cycle
 from pathlib import Path
@@ -23,10 +23,19 @@ TEMPLATES = [
 ]
 
 
+def write_template(path: Path) -> None:
+    path.write_text("".join(f"U{number}:{cells}\n" for number, cells in enumerate(TEMPLATES)) + "B\n")
+
+
 def write_columns(data: Path, path: Path, tokens: int) -> None:
-    """news/train as `character place POS tag`, begun again if it has fewer than `tokens`."""
+    """news/train, begun again if it has fewer than `tokens`."""
+    write_sentences(cycle(zip(*news(data, "train"), strict=True)), path, tokens)
+
+
+def write_sentences(sentences: Iterable[tuple[str, list[str]]], path: Path, tokens: int) -> None:
+    """As `character place POS tag`, until there are `tokens` rows."""
     with path.open("w", encoding="utf-8") as file:
-        for text, tags in cycle(zip(*news(data, "train"), strict=True)):
+        for text, tags in sentences:
             for start, end, _, pos in nerlib.cut(text):
                 places = "S" if end - start == 1 else f"B{'I' * (end - start - 2)}E"
                 file.writelines(f"{text[at]} {place} {pos} {tags[at]}\n" for at, place in enumerate(places, start))
@@ -38,7 +47,7 @@ def write_columns(data: Path, path: Path, tokens: int) -> None:
 def crf_test(data: Path, crfpp: Path, folder: Path, tokens: int) -> Iterator[list[str]]:
     """Both programs read the same binary model, and start-up counts."""
     template, columns, binary, ours, theirs = (folder / name for name in ("template", "data", "bin", "ours", "theirs"))
-    template.write_text("".join(f"U{number}:{cells}\n" for number, cells in enumerate(TEMPLATES)) + "B\n")
+    write_template(template)
     write_columns(data, columns, tokens)
     run(*NERLIB, "crf_learn", "-m", "20", "-t", template, columns, folder / "model")
     run(crfpp / "crf_learn", "-C", folder / "model.txt", binary)

@@ -70,7 +70,7 @@ def _load(spec: TaggerSpec) -> "Tagger":
         tagger = nerlib.load(
             model, types=spec.types, user_dict=user_dict, gazetteer=gazetteer, match_anywhere=spec.match_anywhere
         )
-    tagger.tag(" ")  # Builds its tables before threads share it, and refuses a model that cannot read raw text.
+    tagger.tag_batch([" "])  # Builds its tables before threads share it, and refuses a model that cannot read raw text.
     return tagger
 
 

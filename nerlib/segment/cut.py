@@ -12,6 +12,8 @@ from nerlib.segment.segmenter import Segmenter
 from nerlib.text.codepoints import Strings, decode_batch, decode_one
 from nerlib.text.spans import spans_to_arrow
 
+_new_tuple = tuple.__new__  # Calling the class itself takes twice as long, and longer than finding the word.
+
 
 class Token(NamedTuple):
     start: int
@@ -26,7 +28,7 @@ def cut(text: str, *, user_dict: str | Path | None = None) -> list[Token]:
     words = segmenter.segment(decode_one(text))
     bounds, names = words.bounds.tolist(), segmenter.pos_names
     return [
-        Token(start, end, text[start:end], names[pos])
+        _new_tuple(Token, (start, end, text[start:end], names[pos]))
         for start, end, pos in zip(bounds, bounds[1:], words.pos.tolist(), strict=False)
     ]
 

@@ -85,10 +85,11 @@ def to_utf32(text: str) -> bytearray:
         raise _lone_surrogate(error) from None
 
 
-def substrings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> pa.LargeStringArray:
-    """`codes[start:end]` as a string, for each int64 start and end."""
+def substrings(codes: np.ndarray, starts: np.ndarray, ends: np.ndarray, *, large: bool = True) -> pa.Array:
+    """`codes[start:end]` as a string, for each int64 start and end. Unless `large`, they must total under 2 GB."""
     data, offsets = _encode_utf8(codes, starts, ends)
-    return pa.LargeStringArray.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data))
+    kind, offsets = (pa.LargeStringArray, offsets) if large else (pa.StringArray, offsets.astype(np.int32))
+    return kind.from_buffers(len(starts), pa.py_buffer(offsets), pa.py_buffer(data))
 
 
 def _lone_surrogate(error: UnicodeEncodeError) -> NerlibError:

@@ -52,13 +52,29 @@ def spans_to_arrow(
 
     A text for which `nulls` is true gets null.
     """
-    firsts = np.searchsorted(starts, texts.bounds)
-    origins = np.repeat(texts.bounds[:-1], np.diff(firsts))
+    firsts, own_starts, own_ends = map(pa.array, _within_texts(texts.bounds, starts, ends))
     columns = {
-        "start": pa.array((starts - origins).astype(np.int32)),
-        "end": pa.array((ends - origins).astype(np.int32)),
-        "text": substrings(texts.codes, starts, ends).cast(pa.string()),
+        "start": own_starts,
+        "end": own_ends,
+        "text": substrings(texts.codes, starts, ends, large=False),
         **fields,
     }
-    values = pa.StructArray.from_arrays([columns[field.name] for field in struct], fields=list(struct))
-    return pa.ListArray.from_arrays(pa.array(firsts.astype(np.int32)), values, mask=nulls)
+    values = pa.Array.from_buffers(struct, len(starts), [None], children=[columns[name] for name in struct.names])
+    return pa.ListArray.from_arrays(firsts, values, mask=nulls)
+
+
+@kernel
+def _within_texts(bounds: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, ...]:
+    """Each text's first span, and each span's start and end from its text's beginning, all as int32."""
+    firsts, own_starts, own_ends = (
+        np.empty(len(bounds), np.int32),
+        np.empty(len(starts), np.int32),
+        np.empty(len(starts), np.int32),
+    )
+    firsts[0] = span = 0
+    for text in range(len(bounds) - 1):
+        while span < len(starts) and starts[span] < bounds[text + 1]:
+            own_starts[span], own_ends[span] = starts[span] - bounds[text], ends[span] - bounds[text]
+            span += 1
+        firsts[text + 1] = span
+    return firsts, own_starts, own_ends

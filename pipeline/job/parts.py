@@ -28,6 +28,7 @@ if TYPE_CHECKING:
 
 _FIRST_ANNOTATION = 4  # after id, source, offset and text
 _SLOW_ROWS = 256  # between looks at whether the job was stopped
+_OFTEN_REPEATED = ["source", "entities.list.element.type", "tokens.list.element.text", "tokens.list.element.pos"]
 _SLACK = 1.25  # so that a range of a file is one part, though its last record overhangs
 
 
@@ -96,10 +97,9 @@ class PartMaker:
     def write(self, block: Block, file: BinaryIO, check: Callable[[], None] = lambda: None) -> list[Reject]:
         """Tags a block into a Parquet file, emptying it and completing its counts."""
         schema = output_schema(self.settings, self.carried)
-        few_values = ["source", "entities.list.element.type", "tokens.list.element.pos"]
         rejects: list[Reject] = []
         with pq.ParquetWriter(
-            file, schema, compression="zstd", use_dictionary=few_values, write_statistics=["source", "offset"]
+            file, schema, compression="zstd", use_dictionary=_OFTEN_REPEATED, write_statistics=["source", "offset"]
         ) as writer:
             for chunks in _batches(block.chunks):
                 documents, bad = to_documents(chunks, self.settings.reading, self.carried)
