@@ -13,7 +13,7 @@ from nerlib.formats.encoding import read_text
 from nerlib.formats.labelled.mend import mend
 from nerlib.formats.labelled.records import is_json, json_to_dataset, records_to_dataset
 from nerlib.formats.labelled.rows import rows_to_dataset
-from nerlib.formats.labelled.segmented import is_words_with_pos, words_to_dataset
+from nerlib.formats.labelled.segmented import is_words_with_pos, refuse_tagged_sentences, words_to_dataset
 from nerlib.formats.labelled.tables import is_parquet, parquet_to_dataset, table_to_dataset
 
 Location: TypeAlias = str | os.PathLike[str]
@@ -43,10 +43,12 @@ def read_labelled(
         text = read_text(source, encoding)
         if is_json(text):
             dataset = json_to_dataset(text, source)
-        elif segmented or is_words_with_pos(text):
-            dataset = words_to_dataset(text, source)
         else:
-            dataset = rows_to_dataset(text, source, token_column, label_column)
+            refuse_tagged_sentences(text, source)
+            if segmented or is_words_with_pos(text):
+                dataset = words_to_dataset(text, source)
+            else:
+                dataset = rows_to_dataset(text, source, token_column, label_column)
     return _confident([mend(dataset, rename or {})], min_confidence)[0]
 
 

@@ -98,6 +98,8 @@ def _document(record: Any) -> tuple[str, list[_Span], list[_Span], float | None]
     text = record.get("text", record.get("data"))
     if "text" in record and not isinstance(text, str):
         raise NerlibError(f"no string in `text`, but {text!r:.60}; mend or remove the record")
+    if "tokens" in record and text is None:
+        raise NerlibError("tokens with tags go in a column file, one on each line; JSON needs `text` and `entities`")
     if not isinstance(text, str):
         raise NerlibError(f"no string in `text`; the fields are {list(record)!r:.200}, so add or rename one")
     field = next((name for name in _SPAN_FIELDS if name in record), None)

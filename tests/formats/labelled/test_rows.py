@@ -174,3 +174,19 @@ def test_raw_text_is_said_to_have_no_labels(tmp_path):
     (tmp_path / "raw.txt").write_text("李明在北京。\n今天下雨。\n他买了 3 本书。\n", encoding="utf-8")
     with pytest.raises(NerlibError, match="no labels found"):
         read_labelled(tmp_path / "raw.txt")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "李 明 在\tB-PER I-PER O\n王 芳 去 了\tB-PER I-PER O O\n",
+        "text_a\tlabel\n李\x02明\tPER-B\x02PER-I\n好\x02的\tO\x02O\n",
+        "李/B-PER 明/I-PER 在/O\n",
+        "中共中央/nt 总书记/o 李明/nr 说/o\n",
+        '{"tokens": ["李", "明"], "ner_tags": [1, 2]}\n',
+    ],
+)
+def test_a_sentence_with_its_tags_on_one_line_is_refused(tmp_path, text):
+    (tmp_path / "a.txt").write_text(text, encoding="utf-8")
+    with pytest.raises(NerlibError, match="on each line"):
+        read_labelled(tmp_path / "a.txt")
