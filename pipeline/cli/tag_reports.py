@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from pipeline.job.preview import Preview
 
 _SHOWN_CHARACTERS = 500
+_TIMED_CHARACTERS = 5_000_000  # The time for fewer is nearly all start-up, so a rate would mislead.
 _BAR_SECONDS, _LOG_SECONDS = 0.5, 30
 _FOLLOWING_SHARE = 0.02  # of the time, at most, goes to reading receipts
 
@@ -77,14 +78,14 @@ def _following(ledger: Ledger, interval: float, show: Callable[[Counts], None]) 
 
 
 def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None:
-    """The totals of the whole folder, and the speed of this run if it took `seconds`."""
+    """The totals of the whole folder, and the time of this run unless `seconds` is None."""
     totals = ledger.totals()
     by_type = ", ".join(f"{name} {count:,}" for name, count in totals.entities.most_common())
-    speed = ""
-    if seconds and totals.records > before.records:
-        speed = f"{(totals.characters - before.characters) / seconds:,.0f} characters a second, for {seconds:.1f} s"
-    elif seconds:
-        speed = "nothing was left to do"
+    characters, took = totals.characters - before.characters, f"{seconds:.1f} s" if seconds else ""
+    if seconds and characters >= _TIMED_CHARACTERS:
+        took += f", at {characters / seconds:,.0f} characters a second"
+    elif seconds and totals.records == before.records:
+        took += "; nothing was left to do"
     _print_lines(
         documents=f"{totals.rows:,}" + (f" ({before.rows:,} from earlier runs)" if before.rows else ""),
         characters=f"{totals.characters:,}",
@@ -93,7 +94,7 @@ def print_summary(ledger: Ledger, before: Counts, seconds: float | None) -> None
         f" + {totals.blank_lines:,} blank lines",
         rejects=totals.reasons and f"{_reasons(totals)}; see {ledger.folder.path(REJECTS)}",
         files=f"{len(ledger.plan.sources()):,}" + _encodings(totals),
-        speed=speed,
+        time=took,
         output=ledger.folder.root,
     )
 

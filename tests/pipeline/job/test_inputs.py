@@ -133,6 +133,14 @@ def test_parquet_files_that_promise_different_things_go_together(tag, corpus, ou
     assert [(row["kind"], row["author"], row["extra"]) for row in rows_of(out)] == [*expected, (None, None, None)]
 
 
+def test_only_a_long_run_gives_its_rate(tag, corpus, monkeypatch):
+    monkeypatch.setattr("pipeline.cli.tag_reports._TIMED_CHARACTERS", 10)
+    (corpus / "a.txt").write_text("甲" * 9, encoding="utf-8")
+    assert "characters a second" not in tag()
+    (corpus / "b.txt").write_text("甲" * 10, encoding="utf-8")
+    assert "characters a second" in tag()
+
+
 def test_an_empty_cell_is_no_id(tag, corpus, out, rows_of):
     (corpus / "a.csv").write_text("code,text\n7,甲\n,乙\n", encoding="utf-8")
     tag("--id-field", "code")
