@@ -11,8 +11,8 @@ import nerlib
 from benchmarks.common import NERLIB, parser, print_table, run
 from nerlib.dataset import Dataset
 from nerlib.formats.labelled import read_labelled, to_datasets
+from nerlib.models.corpus import CLUENER_DEV
 
-_CLUENER_DEV = 1000  # the last lines
 _FEW = 200
 _AS_DEFAULT_TYPES = {
     "resume": {"NAME": "PER", "LOC": "LOC", "ORG": "ORG"},
@@ -36,7 +36,7 @@ def read_sets(data: Path) -> Sets:
         for name, kind in (("resume", "bmes"), ("weibo", "conll"))
     }
     cluener = read_labelled(data / "cluener/train.json.gz")
-    train, dev = map(cluener.take, np.split(np.arange(len(cluener)), [-_CLUENER_DEV]))
+    train, dev = map(cluener.take, np.split(np.arange(len(cluener)), [-CLUENER_DEV]))
     return sets | {"cluener": (train, dev)}
 
 

@@ -26,7 +26,7 @@ class Rows(NamedTuple):
 
     def in_characters(self, spans: Spans) -> Spans:
         """Spans of rows as spans of `texts.codes`."""
-        return Spans(self.starts[spans.starts], self.ends[spans.ends - 1], spans.types)
+        return spans.placed(self.starts, self.ends)
 
     def as_spans(self, tags: pa.Array) -> tuple[Spans, tuple[str, ...]]:
         """A span for each row whose tag is known, and the names of their types, which are the tags."""

@@ -64,10 +64,7 @@ def find_names(model: Model, scored: Scored, path: np.ndarray) -> Spans:
 
 def place_in_text(spans: Spans, scored: Scored) -> Spans:
     """From the lattice's positions to code points."""
-    if scored.places is None:
-        return spans
-    starts, ends = scored.places
-    return Spans(starts[spans.starts], ends[spans.ends - 1], spans.types)
+    return spans if scored.places is None else spans.placed(*scored.places)
 
 
 def _join(parts: Sequence[Recognised]) -> Recognised:

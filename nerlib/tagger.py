@@ -52,6 +52,15 @@ class Prediction(NamedTuple):
     tags: pa.Array | None  # the label of each row of a column file, if the model labels rows
 
 
+class Prepared(NamedTuple):
+    """Texts as a model reads them."""
+
+    texts: Texts  # folded, and without the line breaks of hard wrapping
+    kept: np.ndarray | None  # where each character was, unless all are there
+    markup: Spans
+    sentence_bounds: np.ndarray
+
+
 class _Found(NamedTuple):
     entities: Spans
     scores: np.ndarray | None
@@ -84,9 +93,14 @@ def load(
         from nerlib.formats.gazetteer_file import read_gazetteer
 
         names = read_gazetteer(os.fspath(gazetteer))
-    path = DEFAULT_MODEL if path is None else path
+    source = "the built-in model" if path is None else str(path)
     return Tagger(
-        read_model(path), source=str(path), types=types, user_words=words, names=names, match_anywhere=match_anywhere
+        read_model(DEFAULT_MODEL if path is None else path),
+        source=source,
+        types=types,
+        user_words=words,
+        names=names,
+        match_anywhere=match_anywhere,
     )
 
 
@@ -198,15 +212,18 @@ class Tagger:
     def fold(self, texts: Texts) -> Texts:
         return Texts(fold(texts.codes, self._fold), texts.bounds)
 
+    def prepare(self, original: Texts) -> Prepared:
+        texts = self.fold(original)
+        texts, kept = unwrap(texts, self.segmenter) or (texts, None)
+        markup = find_markup(texts)
+        return Prepared(texts, kept, markup, sentence_bounds(texts, markup))
+
     def _find(self, original: Texts, *, scores: bool = False, tokens: bool = False) -> _Found:
         if not self.types:
             raise NerlibError(
                 f"{self._options['source']}: its labels mark no entities; use `nerlib crf_test` to label rows"
             )
-        texts = self.fold(original)
-        texts, kept = unwrap(texts, self.segmenter) or (texts, None)
-        markup = find_markup(texts)
-        sentences = sentence_bounds(texts, markup)
+        texts, kept, markup, sentences = self.prepare(original)
         recognised = self.recogniser.recognise(
             texts, sentences, scores=scores, words=tokens or self._sources.needs_words
         )

@@ -6,6 +6,8 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import click
+
 from nerlib.errors import NerlibError
 
 _OPTION = re.compile(r"--?[a-zA-Z]")
@@ -33,7 +35,7 @@ def check_arguments(arguments: Sequence[str], *, for_engine: bool) -> Arguments:
     chosen, rest = _parse(ours, arguments)
     if unknown := _parse(beams, rest)[1]:
         name = unknown[0].partition("=")[0]
-        known = [*ours._option_string_actions, *beams._option_string_actions]
+        known = [*_command_options(), *ours._option_string_actions, *beams._option_string_actions]
         remedy = "give one that only the engine knows as --engine-option NAME=VALUE" if for_engine else "see --help"
         if close := difflib.get_close_matches(name, known, n=1, cutoff=0.85):
             remedy = f"did you mean {close[0]}?"
@@ -42,6 +44,11 @@ def check_arguments(arguments: Sequence[str], *, for_engine: bool) -> Arguments:
         raise NerlibError("--engine-option and --dry_run are for a cluster; give --runner too")
     rest += [f"--{option}" for option in chosen.engine_option] + (["--dry_run=true"] if chosen.dry_run else [])
     return Arguments(rest, chosen.shared_disk)
+
+
+def _command_options() -> list[str]:
+    context = click.get_current_context(silent=True)
+    return [name for parameter in context.command.params for name in parameter.opts] if context else []
 
 
 def _parse(parser: argparse.ArgumentParser, arguments: Sequence[str]) -> tuple[argparse.Namespace, list[str]]:

@@ -15,9 +15,10 @@ from nerlib.features.spelled import Spelled, StringIndex, StringWeights, as_in_c
 from nerlib.features.templates import TemplateSet
 from nerlib.formats.columns import Columns, split_columns
 from nerlib.formats.encoding import read_text
+from nerlib.memory import drain, release_memory
 from nerlib.model import Model
 from nerlib.training.lbfgs import LbfgsSettings
-from nerlib.training.limits import drain, release_memory, require_room
+from nerlib.training.limits import require_room
 from nerlib.training.unmasked import fit_unmasked, shard_size
 
 _PATIENCE = 3  # iterations over which `eta` is measured

@@ -98,7 +98,9 @@ def _walk(item: Any, prefix: str, names: list[str], values: list[float]) -> None
         if isinstance(value, str | bytes):
             name, value = f"{name}:{_text(value)}", 1.0
         elif not (hasattr(value, "__float__") and abs(float(value)) < _LARGEST_VALUE):
-            raise ValueError(f"feature {name!r} is {value!r:.40}; give a string or a finite number, or leave it out")
+            raise ValueError(
+                f"feature {name!r} is {value!r:.40}; give a string or a finite number under 1e30, or leave it out"
+            )
         names.append(name)
         values.append(float(value))
 

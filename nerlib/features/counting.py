@@ -8,13 +8,9 @@ import numpy as np
 import pyarrow as pa
 
 from nerlib.features.frame import Frame
-from nerlib.features.index import TemplateIndex
+from nerlib.features.index import BOUNDARY_TOKENS, TemplateIndex
 from nerlib.features.keys import TupleTable
-from nerlib.features.templates import MAX_SHIFT, TemplateSet, boundary_token
-
-_BOUNDARY_TOKENS = pa.array(
-    [boundary_token(shift) for shift in range(-MAX_SHIFT, MAX_SHIFT + 1) if shift], pa.large_string()
-)
+from nerlib.features.templates import TemplateSet
 
 # Occurrences of one family's features: the value ids for each cell, and how much each occurrence counts.
 _Occurrences = tuple[list[np.ndarray], np.ndarray]
@@ -30,7 +26,7 @@ def count_features(templates: TemplateSet, frame: Frame) -> Counts:
     cells = blank.read_cells(frame)
     everywhere = np.ones(len(frame.starts))
     after_first = everywhere.copy()
-    after_first[frame.bounds[:-1][np.diff(frame.bounds) > 0]] = 0
+    after_first[frame.firsts] = 0
     occurrences = [
         [
             ([cells[cell] for cell in each.cells], after_first if family.scores_pairs else everywhere)
@@ -66,7 +62,7 @@ def merge_counts(parts: Sequence[Counts], min_count: float = 1) -> Counts:
 def _blank_index(templates: TemplateSet, values: dict[str, list[pa.Array]]) -> TemplateIndex:
     """An index with no features yet, whose vocabularies are all of `values`, sorted."""
     vocabularies = {
-        name: pa.concat_arrays([_BOUNDARY_TOKENS, *(array.cast(pa.large_string()) for array in arrays)]).unique().sort()
+        name: pa.concat_arrays([BOUNDARY_TOKENS, *(array.cast(pa.large_string()) for array in arrays)]).unique().sort()
         for name, arrays in values.items()
     }
     return TemplateIndex(templates, vocabularies, [])

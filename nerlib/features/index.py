@@ -11,9 +11,12 @@ from nerlib.compiled.kernels import kernel
 from nerlib.crf.encoded import Encoded, Features
 from nerlib.features.frame import Frame
 from nerlib.features.keys import TupleTable
-from nerlib.features.templates import Cell, Family, TemplateSet, boundary_token
+from nerlib.features.templates import MAX_SHIFT, Cell, Family, TemplateSet, boundary_token
 
 UNKNOWN = 0  # the id of a value that is not in its column's vocabulary
+BOUNDARY_TOKENS = pa.array(
+    [boundary_token(shift) for shift in range(-MAX_SHIFT, MAX_SHIFT + 1) if shift], pa.large_string()
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +72,7 @@ class TemplateIndex:
                 numbers[at] = table.find([cells[cell] for cell in template.cells], positions)
                 first_rows[at] = labels + (self.singles + (first - self.singles) * labels if pairs else first)
             if pairs:
-                numbers[:, frame.bounds[:-1][np.diff(frame.bounds) > 0]] = -1  # No step leads into a first position.
+                numbers[:, frame.firsts] = -1
             rows = np.empty(np.count_nonzero(numbers >= 0), np.uint32)
             return Features(_gather_rows(numbers, first_rows, labels if pairs else 1, rows), rows, np.empty(0))
 

@@ -17,15 +17,13 @@ from nerlib.dataset import Dataset
 from nerlib.errors import NerlibError
 from nerlib.features.columns import require_computable, rows_frame, text_frame, token_name
 from nerlib.features.frame import Frame
-from nerlib.features.index import TemplateIndex
+from nerlib.features.index import BOUNDARY_TOKENS, TemplateIndex
 from nerlib.features.keys import TupleTable
 from nerlib.features.strings import StringTable
-from nerlib.features.templates import MAX_SHIFT, Family, Template, TemplateSet, boundary_token, parse_templates
+from nerlib.features.templates import Family, Template, TemplateSet, parse_templates
 from nerlib.model import Arrays, Scored
 from nerlib.segment.segmenter import Segmenter, Words
 from nerlib.text.codepoints import Texts, to_arrow
-
-_BOUNDARY_TOKENS = pa.array([boundary_token(each) for each in range(-MAX_SHIFT, MAX_SHIFT + 1)], pa.large_string())
 
 
 def bare_lines(templates: TemplateSet) -> list[str]:
@@ -63,7 +61,7 @@ class Spelled(NamedTuple):
 
 def spell_frame(templates: TemplateSet, frame: Frame) -> Spelled:
     vocabularies = {
-        name: pa.concat_arrays([_BOUNDARY_TOKENS, frame.columns[name].dictionary.cast(pa.large_string())])
+        name: pa.concat_arrays([BOUNDARY_TOKENS, frame.columns[name].dictionary.cast(pa.large_string())])
         for name in templates.columns
     }
     blank, positions = TemplateIndex(templates, vocabularies, []), len(frame.starts)
@@ -79,7 +77,7 @@ def spell_frame(templates: TemplateSet, frame: Frame) -> Spelled:
         values.append(distinct)
         done += len(members)
     singles = sum(not each.family.scores_pairs for each in templates.templates)
-    numbers[singles:, frame.bounds[:-1][np.diff(frame.bounds) > 0]] = -1  # No step leads into a first position.
+    numbers[singles:, frame.firsts] = -1
     index = replace(blank, values=values)
     return Spelled(frame.bounds, index.spell(np.arange(len(index))), numbers, singles)
 

@@ -10,12 +10,14 @@ from nerlib.errors import NerlibError
 
 MAX_SHIFT = 8
 MAX_TEMPLATES = 1000
+_LARGEST_FILE = 16 << 20
 UNITS = ("character", "token", "word")
 BUILT_IN = Path(__file__).parents[1] / "templates"
 
 _CELL = re.compile(r"%x\[\s*([-+]?[0-9]{1,9})\s*,\s*(\w{1,40})\s*\]", re.ASCII)
 _SETTING = re.compile(r"(unit|columns|optional)\s*:\s*([^%#]*?)\s*(?:#.*)?", re.IGNORECASE)
-_CUES = re.compile(r"cues\s+([-+]?[0-9]{1,2})\s*:(.*)", re.IGNORECASE)
+_MOST_SWAY = 99
+_CUES = re.compile(r"cues\s+([-+]?[0-9]{1,9})\s*:(.*)", re.IGNORECASE)
 
 
 class Cell(NamedTuple):
@@ -81,7 +83,7 @@ def read_templates(name: str | Path) -> TemplateSet:
 
     built_in = {path.stem: path for path in sorted(BUILT_IN.glob("*.template"))}
     if Path(name).is_file():
-        return parse_templates(read_text(name), str(name))
+        return parse_templates(read_text(name, limit=_LARGEST_FILE), str(name))
     if name not in built_in:
         raise NerlibError(f"{name}: no such template file; the built-in templates are {', '.join(built_in)}")
     return parse_templates(built_in[str(name)].read_text(encoding="utf-8"), str(name))
@@ -96,6 +98,8 @@ def parse_templates(text: str, source: str) -> TemplateSet:
         if setting := _SETTING.fullmatch(line):
             settings[setting[1].lower()] = setting[2]
         elif listed := _CUES.fullmatch(line):
+            if abs(int(listed[1])) > _MOST_SWAY:
+                raise NerlibError(f"{source}, line {number}: give cues a number from -{_MOST_SWAY} to {_MOST_SWAY}")
             cues |= dict.fromkeys(listed[2].split(), int(listed[1]))
         elif line and not line.startswith("#"):
             lines.append((f"{source}, line {number}", line))

@@ -29,7 +29,9 @@ class Columns(NamedTuple):
         return Columns([column.take(kept) for column in self.columns], bounds, self.lines[kept])
 
 
-def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: bool = False) -> Columns:
+def split_columns(
+    text: str, source: str, *, tabs_only: bool = False, comments: bool = False, first_line: int = 1
+) -> Columns:
     """Split the text of a column file, with or without labels. `source` names it in errors.
 
     Every row has as many cells as the others, except that an indented row with one fewer has a space as its first.
@@ -51,8 +53,8 @@ def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: 
     fits = (cells == width) | space_token
     if len(ragged := np.flatnonzero(is_row & ~fits & ~skippable)):
         raise NerlibError(
-            f"{source}, line {ragged[0] + 1}: {cells[ragged[0]]} columns, but line {np.argmax(cells == width) + 1} "
-            f"has {width}; give every row the same columns"
+            f"{source}, line {first_line + ragged[0]}: {cells[ragged[0]]} columns, "
+            f"but line {first_line + np.argmax(cells == width)} has {width}; give every row the same columns"
         )
     if width > MAX_COLUMNS:
         raise NerlibError(f"{source}: {width:,} columns, and the limit is {MAX_COLUMNS:,}; put one token on each line")
@@ -64,7 +66,7 @@ def split_columns(text: str, source: str, *, tabs_only: bool = False, comments: 
         buffers = _next_column(data, cursors, space_token, separator)
         columns.append(pa.LargeStringArray.from_buffers(len(rows), *map(pa.py_buffer, buffers)))
         space_token[:] = False
-    return Columns(columns, np.flatnonzero(np.diff(sequences[rows], prepend=-1, append=-1)), rows + 1)
+    return Columns(columns, np.flatnonzero(np.diff(sequences[rows], prepend=-1, append=-1)), rows + first_line)
 
 
 def _usual_width(cells: np.ndarray) -> int:

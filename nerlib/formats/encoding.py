@@ -4,10 +4,13 @@ import codecs
 import io
 import os
 import re
+from collections.abc import Iterable, Iterator
+from itertools import chain
 
 import pyarrow as pa
 
 from nerlib.errors import NerlibError
+from nerlib.memory import usable_memory
 
 # Left to choose among all that it knows, chardet takes a damaged Chinese file for Cyrillic.
 _CANDIDATES = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5hkscs")
@@ -68,33 +71,52 @@ def require_text(path: str, head: bytes) -> None:
 
 
 def read_text(path: str | os.PathLike[str], encoding: str | None = None, *, limit: int | None = None) -> str:
-    """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are.
+    """A whole local file, decompressed according to its extension, without a BOM. Line ends are left as they are."""
+    source, content = os.fspath(path), io.BytesIO()
+    if os.path.isfile(source):
+        require_size(source, os.path.getsize(source), limit)
+    for block in read_blocks(source):
+        content.write(block)
+        require_size(source, content.tell(), limit)
+    data = content.getvalue()
+    require_text(source, data)
+    return decode_text(data, source, encoding)
 
-    It is refused if it has over `limit` bytes; by default, a quarter of the memory, since parsing it makes copies.
-    """
-    if limit is None:
-        from nerlib.training.limits import usable_memory
 
-        limit = usable_memory() // 4
+def require_size(source: str, size: int, limit: int | None = None) -> None:
+    """By default the limit is a quarter of the memory, since parsing makes copies."""
+    if size > (limit := limit or usable_memory() // 4):
+        raise NerlibError(f"{source}: over {limit >> 20:,} MB, too large to read; split it, or check the path")
 
-    def require_within_limit(size: int) -> None:
-        if size > limit:
-            raise NerlibError(f"{path}: over {limit >> 20:,} MB, too large to read; split it, or check the path")
 
-    content = io.BytesIO()
+def read_blocks(path: str, size: int = _BLOCK_BYTES) -> Iterator[bytes]:
+    """The bytes of a local file, decompressed according to its extension."""
     try:
         # Python opens the file, as Arrow cannot open a pipe.
-        with open(path, "rb") as file, pa.input_stream(file, compression=compression_of(str(path))) as stream:
-            require_within_limit(os.path.getsize(path))
-            while block := stream.read(_BLOCK_BYTES):
-                content.write(block)
-                require_within_limit(content.tell())
+        with open(path, "rb") as file, pa.input_stream(file, compression=compression_of(path)) as stream:
+            while block := stream.read(size):
+                yield block
     except OSError as error:
         problem = error.strerror or f"{error}; it is cut short or damaged, so copy it again"
         raise NerlibError(f"{path}: {problem}") from None
-    data = content.getvalue()
-    require_text(str(path), data)
-    return decode_text(data, str(path), encoding)
+
+
+def decode_blocks(blocks: Iterable[bytes], source: str, encoding: str | None = None) -> Iterator[str]:
+    """The text of each block as it arrives. The first that is not ASCII settles the encoding."""
+    decoder, lines = None, 0
+    for block in chain(blocks, [b""]):
+        if decoder is None and (encoding or not block.isascii() or b"\0" in block):
+            encoding = codec_name(encoding) if encoding else detect_encoding(block)
+            decoder = codecs.getincrementaldecoder(encoding)()
+        try:
+            text = decoder.decode(block, final=not block) if decoder else block.decode()
+        except UnicodeDecodeError as error:
+            line = lines + error.object[: error.start].count(b"\n") + 1
+            raise NerlibError(
+                f"{source}, line {line}: not valid {encoding}; try --encoding {other_encodings(str(encoding))}"
+            ) from None
+        lines += text.count("\n")
+        yield text
 
 
 def decode_text(data: bytes, source: str, encoding: str | None = None) -> str:

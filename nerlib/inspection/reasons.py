@@ -18,10 +18,7 @@ from nerlib.recogniser import find_names, place_in_text
 from nerlib.segment.segmenter import Words
 from nerlib.tagger import Tagger
 from nerlib.text.codepoints import Texts, decode_one
-from nerlib.text.markup import find_markup
-from nerlib.text.sentences import sentence_bounds
 from nerlib.text.spans import Spans
-from nerlib.text.wrapping import unwrap
 
 MAX_CHARACTERS = 10_000
 _NEGLIGIBLE = 1e-3
@@ -64,10 +61,10 @@ class _Reading:
 
     def __init__(self, tagger: Tagger, text: str) -> None:
         self._model, original = tagger.model, decode_one(text)
-        folded = tagger.fold(original)
-        folded, self._kept = unwrap(folded, tagger.segmenter) or (folded, np.arange(len(text)))
+        folded, kept, _, sentence_bounds = tagger.prepare(original)
+        self._kept = np.arange(len(text)) if kept is None else kept
         self._codes = original.codes[self._kept]
-        sentences = Texts(folded.codes, sentence_bounds(folded, find_markup(folded)))
+        sentences = Texts(folded.codes, sentence_bounds)
         words = tagger.segmenter.segment(folded)
         self._scored = tagger.recogniser.score(sentences, words)
         self._starts, self._ends = self._scored.places or (np.arange(len(self._codes)), np.arange(len(self._codes)) + 1)

@@ -6,6 +6,7 @@ import numpy as np
 
 from nerlib.compiled.kernels import inline
 
+FIRST_CJK = 0x2E80  # From here on, nearly all characters are East Asian, and take two columns.
 LINE_BREAKS = "\n\r\v\f\x85\u2028\u2029"
 
 

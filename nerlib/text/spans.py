@@ -19,6 +19,10 @@ class Spans(NamedTuple):
     def take(self, chosen: np.ndarray) -> "Spans":
         return Spans(self.starts[chosen], self.ends[chosen], self.types[chosen])
 
+    def placed(self, starts: np.ndarray, ends: np.ndarray) -> "Spans":
+        """Spans of positions, such as words or rows, as spans of the text in which those have `starts` and `ends`."""
+        return Spans(starts[self.starts], ends[self.ends - 1], self.types)
+
 
 NO_SPANS = Spans(np.empty(0, np.int64), np.empty(0, np.int64), np.empty(0, np.int32))
 

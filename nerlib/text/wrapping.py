@@ -7,7 +7,7 @@ import numpy as np
 from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.entities.numeric import find_numeric
 from nerlib.segment.segmenter import Segmenter
-from nerlib.text.characters import among, character_set, is_ideograph, skip
+from nerlib.text.characters import FIRST_CJK, among, character_set, is_ideograph, skip
 from nerlib.text.codepoints import Texts
 from nerlib.text.ranges import ranges
 
@@ -15,7 +15,6 @@ _SPACES = character_set(" \t\u3000\xa0")
 _PROSE_MARKS = character_set(",，。")
 _FIGURES = character_set(digits + ".%")
 _RETURN, _NEWLINE, _TAB = map(ord, "\r\n\t")
-_FIRST_WIDE = 0x2E80  # From here on, nearly all characters take two columns.
 
 # A full line has this many characters, or half as many and the punctuation of prose, and nearly its neighbours' length.
 _FULL_LINE = 16
@@ -126,5 +125,5 @@ def _is_full(codes: np.ndarray, previous: tuple[int, int], line: tuple[int, int]
 def _columns(codes: np.ndarray, line: tuple[int, int]) -> int:
     columns = 0
     for position in range(line[0], line[1]):
-        columns += 1 + (codes[position] >= _FIRST_WIDE)
+        columns += 1 + (codes[position] >= FIRST_CJK)
     return columns

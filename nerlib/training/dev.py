@@ -14,7 +14,6 @@ from nerlib.entities.scheme import Scheme
 from nerlib.entities.scoring import Scores, matches, overlaps, score, select_types
 from nerlib.features.frame import Frame
 from nerlib.features.index import TemplateIndex
-from nerlib.text.spans import Spans
 from nerlib.training.examples import Preparer, gold_labels
 
 
@@ -39,7 +38,7 @@ class Judge:
             return float(np.concatenate(right).mean())
         scores = []
         for dataset, frame, _, path in self._decode(scored):
-            found = _place(self._scheme.spans(path, frame.bounds), frame)
+            found = self._scheme.spans(path, frame.bounds).placed(frame.starts, frame.ends)
             scores.append(score(dataset.entities, dataset.types, found, self._scheme.types, dataset.unknown))
         return Scores.merge(scores).f1
 
@@ -47,13 +46,11 @@ class Judge:
         probabilities, right = [], []
         for dataset, frame, lattice, path in self._decode(scored):
             spans = self._scheme.spans(path, frame.bounds)
-            judged = np.isin(self._scheme.types, dataset.types)[spans.types] & ~overlaps(
-                _place(spans, frame), dataset.unknown
-            )
-            spans = spans.take(judged)
-            probabilities.append(certainty(lattice, path, spans, self._scheme)[0])
+            in_text = spans.placed(frame.starts, frame.ends)
+            judged = np.isin(self._scheme.types, dataset.types)[spans.types] & ~overlaps(in_text, dataset.unknown)
+            probabilities.append(certainty(lattice, path, spans.take(judged), self._scheme)[0])
             right.append(
-                matches(select_types(_place(spans, frame), self._scheme.types, dataset.types), dataset.entities)
+                matches(select_types(in_text.take(judged), self._scheme.types, dataset.types), dataset.entities)
             )
         return fit_calibration(np.concatenate(probabilities), np.concatenate(right))
 
@@ -79,7 +76,3 @@ class DevSet(Judge):
     def _lattices(self, scored: np.ndarray) -> Iterable[Lattice]:
         flat = flatten(scored, np.float32)
         return (build_lattice(encoded, flat, self._mask) for encoded in self._encoded)
-
-
-def _place(spans: Spans, frame: Frame) -> Spans:
-    return Spans(frame.starts[spans.starts], frame.ends[spans.ends - 1], spans.types)

@@ -12,10 +12,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from nerlib.compiled.halves import load_halves, store_halves
 from nerlib.compiled.kernels import inline, kernel
 from nerlib.compiled.vectors import VECTOR_BYTES, if_greater, lanes, load, load_like, maximum, splat, store, total
 from nerlib.crf.encoded import flat_table, flatten, table_rows
-from nerlib.training.halves import load_halves, store_halves
 
 _SHORT_HISTORY, _LONG_HISTORY = 6, 14  # A long one saves a fifth of the iterations, which pays while weights are few.
 _FEW_WEIGHTS = 1_500_000

@@ -1,22 +1,14 @@
-"""Keeping training within the machine's means, and refusing at the start what could not finish."""
+"""Refusing at the start a training that could not finish."""
 
-import ctypes
 import os
-import resource
 import tempfile
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
-
-import pyarrow as pa
 
 from nerlib.errors import NerlibError
 from nerlib.formats.model_file import MAX_LABELS
-
-Item = TypeVar("Item")
+from nerlib.memory import usable_memory
 
 _MOST_ROWS = 2**32  # Rows of weights are numbered in 32 bits.
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
 def require_labels(labels: int, source: str) -> None:
@@ -39,28 +31,6 @@ def require_room(rows: int, labels: int, steps: int, threads: int, source: str, 
             f"and there are {memory / 2**30:.1f} GB; raise the cut-off for rare features, or use fewer labels, "
             "a plain B in place of B templates with cells, or shorter sequences"
         )
-
-
-def usable_memory() -> int:
-    """The bytes of this machine, or the lower limit on this container or process."""
-    limits = [os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), resource.getrlimit(resource.RLIMIT_AS)[0]]
-    if _CONTAINER_LIMIT.exists() and (text := _CONTAINER_LIMIT.read_text().strip()).isdigit():
-        limits.append(int(text))
-    return min(limit for limit in limits if limit > 0)
-
-
-def release_memory() -> None:
-    """Give back what the last stage freed. Allocators keep it for small arrays, and the next stage's are large."""
-    pa.default_memory_pool().release_unused()
-    if trim := getattr(ctypes.CDLL(None), "malloc_trim", None):  # glibc only
-        trim(0)
-
-
-def drain(items: list[Item]) -> Iterator[Item]:
-    """Take the items out of the list in order, so that each is freed once it has served."""
-    items.reverse()
-    while items:
-        yield items.pop()
 
 
 def require_writable(output: Path, inputs: list[str]) -> None:

@@ -10,13 +10,13 @@ import numpy as np
 
 from nerlib.dataset import Dataset
 from nerlib.features.index import TemplateIndex
+from nerlib.memory import drain, release_memory
 from nerlib.model import Model
 from nerlib.training.checkpoint import Checkpoint
 from nerlib.training.defaults import is_large
 from nerlib.training.dev import DevSet
 from nerlib.training.examples import Part, deal
 from nerlib.training.gradient import Shard
-from nerlib.training.limits import drain, release_memory
 from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
 from nerlib.training.threads import compact_all, iterate

@@ -18,6 +18,7 @@ MAX_SHARDS = 4096
 
 _LOWEST = {"l1": 0.0, "l2": 0.0, "dropout": 0.0, "rate": 1e-6, "damping": 1e-6, "patience": 0, "swaps": 0, "seed": 0}
 _LOWEST |= dict.fromkeys(("max_iterations", "min_count", "max_features", "shards"), 1)
+_HIGHEST = {"shards": MAX_SHARDS, "swaps": 100}
 _READING = ("rename", "min_confidence", "encoding", "token_column", "label_column", "segmented")
 _ONLY_FOR = {
     ("crf",): (
@@ -31,7 +32,7 @@ _ONLY_FOR = {
 
 @dataclass(frozen=True)
 class Options:
-    """None leaves a choice to `nerlib.training.plan`, which goes by the data."""
+    """None leaves a choice to `nerlib.training.defaults`, which goes by the data."""
 
     family: str = "crf"
     encoder: str | None = None  # BERT's name or folder
@@ -89,8 +90,9 @@ class Options:
             self._refuse(("template",), "cannot change the templates of the model that --from names")
         if self.dropout is not None and self.dropout >= 1:
             raise NerlibError(f"--dropout is {self.dropout:g}; give a share under 1, such as 0.3")
-        if self.shards is not None and self.shards > MAX_SHARDS:
-            raise NerlibError(f"--shards is {self.shards:,}; the limit is {MAX_SHARDS:,}")
+        for name, limit in _HIGHEST.items():
+            if (value := getattr(self, name) or 0) > limit:
+                raise NerlibError(f"{_flag(name)} is {value:,}; the limit is {limit:,}")
 
     @property
     def is_penalised(self) -> bool:

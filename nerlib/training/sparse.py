@@ -10,7 +10,8 @@ import pyarrow as pa
 from nerlib.compiled.kernels import kernel
 from nerlib.crf.encoded import Encoded, concatenate
 from nerlib.features.attributes import Attributes
-from nerlib.training.limits import drain, release_memory, require_room
+from nerlib.memory import drain, release_memory
+from nerlib.training.limits import require_room
 from nerlib.training.unmasked import shard_size
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from nerlib.dataset import Dataset
 from nerlib.entities.scheme import WORD
 from nerlib.errors import NerlibError
+from nerlib.text.characters import FIRST_CJK
 from nerlib.training.stored import digest
 
-_FIRST_CJK = 0x2E80
 _SAMPLE_TEXTS = 199
 _WORD_LENGTH = 1.1  # Rows that are longer on average hold words.
 
@@ -84,4 +84,4 @@ def _template_for(dataset: Dataset) -> str:
     rows = dataset.rows
     if rows is None or (rows.ends - rows.starts).sum() <= _WORD_LENGTH * len(rows.starts):
         return "default"
-    return "alphabetic" if np.mean(dataset.texts.codes[rows.starts] < _FIRST_CJK) > 0.7 else "chinese-words"
+    return "alphabetic" if np.mean(dataset.texts.codes[rows.starts] < FIRST_CJK) > 0.7 else "chinese-words"

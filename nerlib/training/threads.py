@@ -8,10 +8,10 @@ import numpy as np
 from nerlib.cores import thread_count
 from nerlib.crf.encoded import flat_table
 from nerlib.crf.lattice import Mask
+from nerlib.memory import release_memory
 from nerlib.training.compact import Compact, compact, shard_gradient
 from nerlib.training.gradient import Shard
 from nerlib.training.lbfgs import Lbfgs, LbfgsSettings
-from nerlib.training.limits import release_memory
 from nerlib.training.scaling import Usage, choose_scales, rows_used
 from nerlib.training.sums import add_partials
 

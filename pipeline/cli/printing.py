@@ -23,7 +23,7 @@ _OTHER_COLOURS = [f"bright_{colour}" for colour in ("red", "green", "blue", "cya
 
 def print_json(values: Iterable[Any], indent: int | None = None) -> None:
     """Each value on a new line; in UTF-8, whatever the locale."""
-    lines = [json.dumps(value, ensure_ascii=False, indent=indent) for value in values]
+    lines = map(json.JSONEncoder(ensure_ascii=False, indent=indent).encode, values)
     click.echo("\n".join(lines).encode(errors="backslashreplace"))
 
 

@@ -1,17 +1,20 @@
 """`nerlib show`."""
 
-import json
+import os
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import click
 
 from nerlib.errors import NerlibError
+from nerlib.terminal import printable
 from pipeline.cli.options import tagger_options
-from pipeline.cli.printing import print_documents
+from pipeline.cli.printing import print_documents, print_json
 
 _BLOCK_BYTES = 1 << 20
+_LONGEST_LINE = 64_000_000
 
 
 @click.command("show")
@@ -36,45 +39,36 @@ def command(
     from nerlib.tagger import load
 
     tagger = load(model, **options)
+    for path in filter(os.path.isfile, texts):
+        click.echo(f"{printable(path)} is taken as text; to tag that file, run: nerlib show < FILE", err=True)
+    if not texts and sys.stdin.isatty():
+        click.echo("Type a text, or Ctrl-D to end.", err=True)
     for batch in [list(texts)] if texts else _input_lines(encoding):
         rows = tagger.annotate(batch, scores=scores, tokens=tokens).to_pylist()
         if as_json:
-            click.echo(
-                "\n".join(
-                    json.dumps({"text": text, **row}, ensure_ascii=False) for text, row in zip(batch, rows, strict=True)
-                )
-            )
+            print_json({"text": text, **row} for text, row in zip(batch, rows, strict=True))
         else:
             print_documents(batch, [row["entities"] for row in rows])
 
 
 def _input_lines(encoding: str | None) -> Iterator[list[str]]:
     """Lines as they arrive, so that typed ones are answered at once and a large file is not held whole."""
-    from codecs import getincrementaldecoder
+    from nerlib.formats.encoding import decode_blocks
 
-    from nerlib.formats.encoding import codec_name, detect_encoding, other_encodings
-
-    decoder, unfinished, lines_read = None, [""], 0
-    while True:
-        block = sys.stdin.buffer.read1(_BLOCK_BYTES)  # type: ignore[union-attr]
-        if decoder is None and (encoding or not block.isascii() or b"\0" in block):
-            encoding = codec_name(encoding) if encoding else detect_encoding(block)
-            decoder = getincrementaldecoder(encoding)()
-        try:
-            text = decoder.decode(block, final=not block) if decoder else block.decode()
-        except UnicodeDecodeError as error:
-            line = lines_read + error.object[: error.start].count(b"\n") + 1
-            raise NerlibError(
-                f"standard input, line {line}: not valid {encoding}; try --encoding {other_encodings(str(encoding))}"
-            ) from None
+    blocks = iter(partial(sys.stdin.buffer.read1, _BLOCK_BYTES), b"")  # type: ignore[union-attr]
+    unfinished, length = [""], 0
+    for text in decode_blocks(blocks, "standard input", encoding):
         first, *others = text.split("\n")
         unfinished.append(first)
-        if others or not block:
-            lines = ["".join(unfinished), *others]
-            rest = lines.pop()
-            lines += [rest] if rest and not block else []
-            unfinished, lines_read = [rest], lines_read + len(lines)
-            if lines:
-                yield [line.removesuffix("\r").removeprefix("\ufeff") for line in lines]
-        if not block:
-            return
+        if (length := length + len(first)) > _LONGEST_LINE:
+            raise NerlibError(f"standard input has a line of over {_LONGEST_LINE:,} characters; break it up")
+        if others:
+            *lines, rest = "".join(unfinished), *others
+            unfinished, length = [rest], len(rest)
+            yield list(map(_without_marks, lines))
+    if length:
+        yield [_without_marks("".join(unfinished))]
+
+
+def _without_marks(line: str) -> str:
+    return line.removesuffix("\r").removeprefix("\ufeff")

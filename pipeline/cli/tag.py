@@ -3,27 +3,29 @@
 import signal
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import click
 
 from nerlib.errors import NerlibError
-from pipeline.cli.options import tagger_options
+from pipeline.cli.options import comma_list, tagger_options
 
 
 def _percent(context: click.Context, parameter: click.Parameter, value: str) -> float:
-    number: Any = value.removesuffix("%")
-    return click.FloatRange(0, 100).convert(number, parameter, context) / 100
+    with suppress(ValueError):
+        if 0 <= (percent := float(value.rstrip("%％"))) <= 100:
+            return percent / 100
+    raise click.BadParameter(f"{value!r} is not from 0% to 100%")
 
 
 def _fields(context: click.Context, parameter: click.Parameter, value: str | None) -> tuple[str, ...] | None:
-    return None if value is None else tuple(filter(None, map(str.strip, value.replace("，", ",").split(","))))
+    return None if value is None else tuple(comma_list(value))
 
 
-@click.command("tag", context_settings={"ignore_unknown_options": True, "help_option_names": ["--help"]})
+@click.command("tag", context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED, metavar="INPUT... [BEAM OPTIONS]")
-@click.option("--output", metavar="DIR", help="The folder to write Parquet to.")
+@click.option("-o", "--output", metavar="DIR", help="The folder to write Parquet to.")
 @tagger_options
 @click.option("--tokens", is_flag=True, help="Add the column `tokens`: words and their POS.")
 @click.option("--scores", is_flag=True, help="Add each entity's `score` and each document's `confidence`.")

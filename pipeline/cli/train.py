@@ -6,20 +6,20 @@ import click
 
 from nerlib.errors import NerlibError
 from pipeline.beam_options import check_arguments, split_positionals
-from pipeline.cli.options import data_options
+from pipeline.cli.options import comma_list, data_options
 from pipeline.paths import is_remote
 
 
 def _parse_weights(context: click.Context, parameter: click.Parameter, value: str | None) -> list[float] | None:
     try:
-        return None if value is None else [float(each) for each in value.replace("，", ",").split(",")]
+        return None if value is None else [float(each) for each in comma_list(value)]
     except ValueError:
         raise click.BadParameter(f"{value!r} is not a number for each data file, as in 2,1") from None
 
 
 @click.command("train", context_settings={"ignore_unknown_options": True})
 @click.argument("arguments", nargs=-1, required=True, metavar="DATA... [BEAM OPTIONS]", type=click.UNPROCESSED)
-@click.option("--output", required=True, metavar="FILE", help="Where to write the model.")
+@click.option("-o", "--output", required=True, metavar="FILE", help="Where to write the model.")
 @click.option("--dev", multiple=True, metavar="DATA", help="Labelled data to score as training goes. Repeat for more.")
 @click.option("--weights", metavar="A,B", callback=_parse_weights, help="How much each DATA counts.  [default: 1 each]")
 @click.option("--from", "start_from", metavar="FILE|default", help="Continue from this model, and keep its types.")

@@ -10,6 +10,7 @@ from typing import Any
 
 from nerlib.errors import NerlibError
 from nerlib.formats.model_file import model_to_bytes
+from nerlib.formats.writing import write_whole
 from nerlib.training.checkpoint import Pace
 from nerlib.training.lbfgs import Lbfgs
 from nerlib.training.limits import require_writable
@@ -22,7 +23,16 @@ from pipeline.files import local_copy, write_atomically
 from pipeline.paths import is_remote
 from pipeline.runners import Runner
 from pipeline.training.preparing import Preparation
-from pipeline.training.reading import Source, add_reading, collect_surveys, files_of, list_sources, read_file
+from pipeline.training.reading import (
+    BLOCK_BYTES,
+    Block,
+    Source,
+    add_reading,
+    collect_surveys,
+    files_of,
+    list_sources,
+    read_file,
+)
 from pipeline.training.rounds import Rounds, is_finished, last_round, state_name
 from pipeline.training.work import Work
 
@@ -57,20 +67,21 @@ def train_on_beam(
         return
     _require_writable(output, [*data, *dev])
     inputs, read = _read_inputs(options), everything.within("read")
-    held_out = [each for path in dev for file in files_of(path) if (each := read_file(file, options.reading))]
+    held_out = [each for path in dev for file in files_of(path) for each in read_file(file, options.reading)]
 
-    sources = list_sources(data, weights)
+    sources, block_bytes = list_sources(data, weights), _block_bytes(everything)
     try:
         read.save("dev", held_out)
         with runner.pipeline() as pipeline:
-            add_reading(pipeline, read, sources, options.reading)
-        surveys, summary = collect_surveys(read, data, sources, options.reading.get("min_confidence", 0.0))
+            add_reading(pipeline, read, sources, options.reading, block_bytes)
+        surveys, blocks, summary = collect_surveys(read, data, sources, options.reading.get("min_confidence", 0.0))
         report(summary)
         plan = Plan.make(options, inputs, surveys, list(map(survey, held_out)), report)
         work = everything.within(plan.identity)
         if last_round(work.saved()) is None:
             everything.clear(keep=[f"read-{name}" for name in read.saved()])
-            _prepare(runner, plan, Preparation(read, work, sources, plan.options.shards))
+            work.save("block-bytes", block_bytes)
+            _prepare(runner, plan, Preparation(read, work, blocks, plan.options.shards))
         else:
             report(f"Resuming from {folder}")
     finally:
@@ -88,12 +99,20 @@ def train_on_beam(
         model = plan.make_model(network, plan.calibrate(network, work.load("dev")), progress.iterations)
     finally:
         work.forget()
-    with write_atomically(_absolute(output)) as file:
+    with (write_atomically if is_remote(output) else write_whole)(output) as file:
         file.write(model_to_bytes(model))
     everything.clear()
     with suppress(OSError):
         os.rmdir(folder)
     report(f"Wrote {output}")
+
+
+def _block_bytes(everything: Work) -> int | None:
+    """A run is known by digests of its blocks, so an unfinished one keeps its size. Release 0.1.0 read whole files."""
+    saved = everything.saved()
+    if not any(name.endswith("-state") for name in saved):
+        return BLOCK_BYTES
+    return next((everything.load(name) for name in saved if name.endswith("-block-bytes")), None)
 
 
 def _prepare(runner: Runner, plan: Plan, preparation: Preparation) -> None:
@@ -169,10 +188,10 @@ def _require_writable(output: str, inputs: list[str]) -> None:
 
 
 def _build_only(runner: Runner, work: Work, options: Options) -> None:
-    sources, shards = [Source(0, "", 0, 0, 1.0)], options.shards or 2
+    shards = options.shards or 2
     with runner.pipeline() as pipeline:
-        add_reading(pipeline, work, sources, options.reading)
-        Preparation(work, work, sources, shards).add_to(pipeline)
+        add_reading(pipeline, work, [Source(0, "", 0, 1.0)], options.reading, BLOCK_BYTES)
+        Preparation(work, work, [Block("", 0, 0, 1.0)], shards).add_to(pipeline)
         Rounds(work, shards, 0, _rounds_a_job(runner)).add_to(pipeline)
 
 

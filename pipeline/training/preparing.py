@@ -1,6 +1,6 @@
 """The second job: from the files that were read to encoded shards and the optimiser's first state.
 
-deal (a file) -> count (a shard) -> select features (once) -> encode (a shard) -> start (once)
+deal (a block) -> count (a shard) -> select features (once) -> encode (a shard) -> start (once)
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -16,7 +16,7 @@ from nerlib.training.plan import Plan
 from nerlib.training.progress import Progress
 from nerlib.training.scaling import choose_scales, rows_used
 from pipeline.cancelling import cancellable
-from pipeline.training.reading import Source
+from pipeline.training.reading import Block
 from pipeline.training.rounds import state_name
 from pipeline.training.work import Work
 
@@ -27,11 +27,11 @@ _MERGED_AT_ONCE = 8
 class Preparation:
     read: Work  # what the first job left
     work: Work
-    sources: Sequence[Source]
+    blocks: Sequence[Block]
     shards: int
 
     def add_to(self, pipeline: beam.Pipeline) -> None:
-        done = pipeline | "List datasets" >> beam.Create(self.sources) | "Deal" >> beam.Map(_run, self._deal)
+        done = pipeline | "List datasets" >> beam.Create(self.blocks) | "Deal" >> beam.Map(_run, self._deal)
         stages = {"Count": (self._count, self.shards), "Select features": (self._select, 1)}
         stages |= {"Encode": (self._encode, self.shards), "Start": (self._start, 1)}
         for name, (stage, tasks) in stages.items():
@@ -47,22 +47,22 @@ class Preparation:
     def _plan(self) -> Plan:
         return self.work.load_again("plan")
 
-    def _deal(self, source: Source) -> None:
+    def _deal(self, block: Block) -> None:
         parts, held = [], []
-        if dataset := self.read.load(f"dataset-{source.number}"):
-            # A type that is somewhere in a folder is labelled in all of its files.
-            types = dataset.types if dataset.plain else self._plan.surveys[source.argument].names
+        if dataset := self.read.load(f"dataset-{block.name}"):
+            # A type that is somewhere in a file or folder is labelled in all of its blocks.
+            types = dataset.types if dataset.plain else self._plan.surveys[block.argument].names
             part = Part(
                 replace(dataset, entities=select_types(dataset.entities, dataset.types, types), types=types),
-                source.weight,
+                block.weight,
             )
             parts, held = ([each] for each in self._plan.hold_out(part)) if self._plan.held_share else ([part], [])
-        self.work.save(f"text-held-{source.number}", [each.dataset for each in held if len(each.dataset)])
-        for shard, pieces in enumerate(deal(parts, self.shards), source.place):
-            self.work.save(f"text-{shard % self.shards}-{source.number}", pieces)
+        self.work.save(f"text-held-{block.name}", [each.dataset for each in held if len(each.dataset)])
+        for shard, pieces in enumerate(deal(parts, self.shards), block.first_text):
+            self.work.save(f"text-{shard % self.shards}-{block.name}", pieces)
 
     def _parts(self, shard: int) -> list[Part]:
-        return [part for source in self.sources for part in self.work.load(f"text-{shard}-{source.number}")]
+        return [part for block in self.blocks for part in self.work.load(f"text-{shard}-{block.name}")]
 
     def _count(self, shard: int) -> None:
         self.work.save(f"text-counts-{shard}", merge_counts(list(map(self._plan.preparer.count, self._parts(shard)))))
@@ -83,7 +83,7 @@ class Preparation:
         self.work.save(f"shard-{number}", (shard, usage.rows))
 
     def _start(self, _: int) -> None:
-        held = [dataset for source in self.sources for dataset in self.work.load(f"text-held-{source.number}")]
+        held = [dataset for block in self.blocks for dataset in self.work.load(f"text-held-{block.name}")]
         self.work.save("dev", [*self.read.load("dev"), *held])
         usages = (self.work.load(f"text-usage-{shard}") for shard in range(self.shards))
         index = self.work.load("features").features

@@ -8,6 +8,7 @@ import pytest
 
 import nerlib
 from nerlib.formats.labelled import read_labelled
+from nerlib.training.stored import digest
 from pipeline.job.folder import Folder, PartName
 from pipeline.job.plan import Plan
 
@@ -29,6 +30,19 @@ def test_a_version_1_checkpoint_is_resumed(tmp_path, algorithm):
     tagger = nerlib.train(RELEASED / "train.jsonl", tmp_path / "model", report=lines.append, **options)
     assert any(line.startswith("Resuming") for line in lines)
     assert [entity.text for entity in tagger.tag("李明在台北")] == ["李明", "台北"]
+
+
+def test_a_version_1_work_folder_is_resumed_though_its_file_would_now_be_read_in_blocks(cli, tmp_path, monkeypatch):
+    monkeypatch.setattr("pipeline.training.job.BLOCK_BYTES", 200)
+    output = str(tmp_path / "model")
+    (tmp_path / "model.work").mkdir()
+    for path in (RELEASED / "work-1").iterdir():
+        shutil.copy(path, f"{output}.work/nerlib-{digest(output)[:8]}-{path.name}")
+    options = ["--template", RELEASED / "small.template", "--max-iterations", 10, "--runner", "DirectRunner"]
+    printed = cli("train", RELEASED / "train.jsonl", "--output", output, *options).output
+    assert "Resuming" in printed
+    assert "iteration 10   loss 1.6400" in printed
+    assert [entity.text for entity in nerlib.load(output).tag("李明在台北")] == ["李明", "台北"]
 
 
 def test_a_version_1_output_is_queried(cli):

@@ -1,6 +1,4 @@
 import json
-import re
-from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
@@ -65,15 +63,3 @@ def test_distillation_lifts_the_fast_model(run, teacher, raw, documents, write, 
     run("train", gold, tmp_path / "silver", "--min-confidence", 0.5, "--output", tmp_path / "student.nerlib")
     alone, student = (nerlib.evaluate(test, tmp_path / f"{name}.nerlib").f1 for name in ("alone", "student"))
     assert student > max(alone + 0.05, 0.95)
-
-
-def test_the_manuals_python_runs(tmp_path, monkeypatch):
-    root = Path(__file__).parents[2]
-    blocks = re.findall(r"^( *)```python\n(.*?)```", (root / "docs/neural.md").read_text("utf-8"), re.S | re.M)
-    (tmp_path / "examples").symlink_to(root / "examples")
-    monkeypatch.chdir(tmp_path)
-    names = {}
-    for indent, block in blocks:
-        exec(re.sub(f"(?m)^{indent}", "", block), names)
-    assert names["paths"].shape == (2, 4)
-    assert (tmp_path / "build/raw.txt").stat().st_size

@@ -33,6 +33,17 @@ def test_bad_bytes_name_their_line(cli):
     assert (result.exit_code, "standard input, line 2" in result.stderr) == (1, True)
 
 
+def test_a_line_has_a_limit(cli, monkeypatch):
+    monkeypatch.setattr("pipeline.cli.show._BLOCK_BYTES", 7)
+    monkeypatch.setattr("pipeline.cli.show._LONGEST_LINE", 20)
+    assert cli("show", stdin=f"{'a' * 20}\n" * 3).exit_code == 0
+    assert "a line of over 20 characters" in cli("show", stdin="b\n" + "a" * 21).stderr
+
+
+def test_the_name_of_a_file_gets_a_hint(cli):
+    assert "nerlib show < FILE" in cli("show", __file__).stderr
+
+
 def test_a_damaged_model_gets_one_line(cli, tmp_path):
     (tmp_path / "bad").write_bytes(b"nerlib model" + bytes(100))
     result = cli("show", "--model", tmp_path / "bad", "北京")

@@ -35,21 +35,34 @@ def read_labelled(
     `rename` maps types to new names, or to `O` to drop them. Columns count from 0, or from -1 at the end.
     """
     source = os.fspath(path)
-    if not os.path.exists(source):
-        raise NerlibError(f"{source}: no such file or folder; check the path")
+    require_path(source)
     if is_parquet(Path(source)):
         dataset = parquet_to_dataset(source)
     else:
-        text = read_text(source, encoding)
-        if is_json(text):
-            dataset = json_to_dataset(text, source)
-        else:
-            refuse_tagged_sentences(text, source)
-            if segmented or is_words_with_pos(text):
-                dataset = words_to_dataset(text, source)
-            else:
-                dataset = rows_to_dataset(text, source, token_column, label_column)
+        dataset = text_to_dataset(read_text(source, encoding), source, token_column, label_column, segmented)
     return _confident([mend(dataset, rename or {})], min_confidence)[0]
+
+
+def require_path(source: str) -> None:
+    if not os.path.exists(source):
+        raise NerlibError(f"{source}: no such file or folder; check the path")
+
+
+def text_to_dataset(
+    text: str,
+    source: str,
+    token_column: int | None = None,
+    label_column: int | None = None,
+    segmented: bool = False,
+    first_line: int = 1,
+) -> Dataset:
+    """Not yet mended. `first_line` is the text's in its file."""
+    if is_json(text):
+        return json_to_dataset(text, source, first_line)
+    refuse_tagged_sentences(text, source)
+    if segmented or is_words_with_pos(text):
+        return words_to_dataset(text, source)
+    return rows_to_dataset(text, source, token_column, label_column, first_line)
 
 
 def to_datasets(
@@ -78,10 +91,14 @@ def to_datasets(
     return _confident([convert(item) for item in items], min_confidence)
 
 
+def no_confidence(sources: str) -> NerlibError:
+    return NerlibError(f"{sources}: no `confidence` column; tag with --scores, or leave out --min-confidence")
+
+
 def _confident(datasets: list[Dataset], minimum: float) -> list[Dataset]:
     sources = ", ".join(dataset.source for dataset in datasets)
     if minimum > 0 and all(dataset.confidence is None for dataset in datasets):
-        raise NerlibError(f"{sources}: no `confidence` column; tag with --scores, or leave out --min-confidence")
+        raise no_confidence(sources)
     datasets = [dataset.confident(minimum) for dataset in datasets]
     if not any(datasets):
         raise NerlibError(f"{sources}: no text has a confidence of {minimum:g} or more; lower --min-confidence")

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +20,7 @@ _PLACEHOLDERS = {"-", "_"}
 _WIDE_SEPARATOR = re.compile("\u3000(?<=[^\n\t ]\u3000)")  # One that opens a cell is a token.
 
 
-def split_labelled(text: str, source: str) -> Columns:
+def split_labelled(text: str, source: str, first_line: int = 1) -> Columns:
     """Split rows whose cells are parted by white space, commas or semicolons."""
     text = unify_line_ends(text)
     lines = [line for line in text[:_SAMPLE_CHARACTERS].split("\n") if line.strip() and line[0] != "#"]
@@ -27,16 +28,17 @@ def split_labelled(text: str, source: str) -> Columns:
     def most_lines(pattern: str) -> bool:
         return sum(bool(re.search(pattern, line)) for line in lines) > 0.8 * len(lines)
 
+    split = partial(split_columns, source=source, comments=True, first_line=first_line)
     tabs = most_lines("\t")
     for separator in ",;":
         space_within_cell = rf"[^\s{separator}]\s+[^\s{separator}]"
         if not tabs and most_lines(separator) and not most_lines(space_within_cell):
-            return split_columns(_to_tabs(text, separator), source, tabs_only=True, comments=True)
+            return split(_to_tabs(text, separator), tabs_only=True)
     try:
-        return split_columns(_WIDE_SEPARATOR.sub(" ", text) if "\u3000" in text else text, source, comments=True)
+        return split(_WIDE_SEPARATOR.sub(" ", text) if "\u3000" in text else text)
     except NerlibError as error:
         if tabs:  # Its tokens may have spaces in them.
-            return split_columns(text, source, tabs_only=True, comments=True)
+            return split(text, tabs_only=True)
         widths = Counter(len(line.split()) for line in lines)
         if 2 * widths[1] > len(lines):
             raise _no_labels(source) from None

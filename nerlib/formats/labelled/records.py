@@ -28,7 +28,7 @@ def is_json(text: str) -> bool:
     return bool(_OPENING.match(text) or _RECORD_LINE.search(text, 0, 200))
 
 
-def json_to_dataset(text: str, source: str) -> Dataset:
+def json_to_dataset(text: str, source: str, first_line: int = 1) -> Dataset:
     """Read JSON values one after another, each a record or an array of them."""
     if _OPENING.match(text):
         with suppress(pa.ArrowException, NerlibError):  # The slow way knows more dialects, and can name a bad line.
@@ -36,7 +36,7 @@ def json_to_dataset(text: str, source: str) -> Dataset:
     origins: list[tuple[int, int | None]] = []  # Of each record: where its value starts, and its number in an array.
 
     def line(position: int) -> str:
-        return f"{source}, line {text.count(chr(10), 0, position) + 1}"
+        return f"{source}, line {first_line + text.count(chr(10), 0, position)}"
 
     def place(row: int) -> str:
         position, number = origins[row]

@@ -7,19 +7,21 @@ from nerlib.dataset import Dataset, Rows
 from nerlib.formats.columns import Columns
 from nerlib.formats.labelled.layout import drop_non_rows, find_columns, is_among, split_labelled
 from nerlib.formats.labelled.tags import Tags
+from nerlib.text.characters import FIRST_CJK
 from nerlib.text.codepoints import Texts, decode
 from nerlib.text.ranges import ranges
 from nerlib.text.sentences import sentence_bounds
 from nerlib.text.spans import NO_SPANS, Spans
 
 _LONGEST_MEAN_SENTENCE = 500  # rows; sequences that are longer on average are whole documents
-_FIRST_CJK = 0x2E80
-# By code point. The last stands for all from _FIRST_CJK up.
-_IS_ALPHABETIC = np.array([*(chr(code).isalnum() for code in range(_FIRST_CJK)), False])
+# By code point. The last stands for all from FIRST_CJK up.
+_IS_ALPHABETIC = np.array([*(chr(code).isalnum() for code in range(FIRST_CJK)), False])
 
 
-def rows_to_dataset(text: str, source: str, token_column: int | None, label_column: int | None) -> Dataset:
-    table = split_labelled(text, source)
+def rows_to_dataset(
+    text: str, source: str, token_column: int | None, label_column: int | None, first_line: int
+) -> Dataset:
+    table = split_labelled(text, source, first_line)
     token, label = find_columns(table, source, token_column, label_column)
     return columns_to_dataset(drop_non_rows(table, source, label), source, token, label)
 

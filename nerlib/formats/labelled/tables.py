@@ -1,9 +1,11 @@
 """Annotated documents in Arrow and Parquet: `text`, `entities`, and perhaps `unknown` and `confidence`."""
 
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -19,6 +21,7 @@ from nerlib.text.spans import NO_SPANS, Spans
 
 Place: TypeAlias = Callable[[int], str]  # Names a row for an error message.
 
+_MOST_ROWS = 100_000  # at a time: a file's own sizes say little about a column that repeats long values
 _SPANS = pa.list_(
     pa.struct([("start", pa.int64()), ("end", pa.int64()), ("type", pa.large_string()), ("text", pa.large_string())])
 )
@@ -32,38 +35,68 @@ def is_parquet(path: Path) -> bool:
         return file.read(4) == b"PAR1"
 
 
+def is_empty_parquet(path: Path) -> bool:
+    if not (path.is_file() and is_parquet(path)):
+        return False
+    with _open_parquet(path) as (parquet, _):
+        return not parquet.metadata.num_rows
+
+
 def is_tagger_output(fields: Container[str]) -> bool:
     return "source" in fields and "offset" in fields
 
 
 def parquet_to_dataset(source: str) -> Dataset:
     """Read a Parquet file, or all those of a folder."""
-    import pyarrow.parquet as pq
-
     path = Path(source)
     files = sorted(path.glob("[!_.]*.parquet")) if path.is_dir() else [path]
     if not files:
         raise NerlibError(f"{source}: a folder with no Parquet files; name the labelled files themselves")
     tables, tagged = [], True
     for file in files:
-        try:
-            with pq.ParquetFile(file) as parquet:
-                names = parquet.schema_arrow.names
-                _require_columns(names, str(file))
-                tables.append(_standardise(parquet.read([name for name in COLUMNS if name in names]), str(file)))
-        except (pa.ArrowException, OSError, UnicodeError) as error:
-            raise NerlibError(f"{file}: unreadable Parquet ({one_line(error)}); copy or write it again") from None
-        tagged &= is_tagger_output(names)
+        with _open_parquet(file) as (parquet, columns):
+            tables.append(_standardise(parquet.read(columns), str(file)))
+            tagged &= is_tagger_output(parquet.schema_arrow.names)
     bounds = bounds_of(np.array([len(table) for table in tables]))
 
     def place(row: int) -> str:
         part = int(np.searchsorted(bounds, row, "right")) - 1
-        return f"{files[part]}, row {row - bounds[part]}"
+        return _row_of(files[part], -bounds[part], row)
 
     dataset = documents_to_dataset(pa.concat_tables(tables, promote_options="default"), source, place, tagged)
     if tagged and path.is_dir() and not (path / "_SUCCESS").exists():
         return replace(dataset, notes=(*dataset.notes, "the job that tags into this folder has not finished"))
     return dataset
+
+
+def parquet_to_datasets(source: str, size: int) -> Iterator[Dataset]:
+    """Read a Parquet file about `size` bytes at a time."""
+    with _open_parquet(Path(source)) as (parquet, columns):
+        metadata, tagged = parquet.metadata, is_tagger_output(parquet.schema_arrow.names)
+        stored = sum(metadata.row_group(group).total_byte_size for group in range(metadata.num_row_groups))
+        step, first = min(size * metadata.num_rows // max(stored, 1) + 1, _MOST_ROWS), 0
+        for batch in parquet.iter_batches(step, columns=columns, use_threads=False):
+            table = _standardise(pa.table(batch), source)
+            yield documents_to_dataset(table, source, partial(_row_of, source, first), tagged)
+            first += len(batch)
+
+
+def _row_of(source: object, first: int, row: int) -> str:
+    return f"{source}, row {first + row}"
+
+
+@contextmanager
+def _open_parquet(file: Path) -> Iterator[tuple[Any, list[str]]]:
+    """The file, and which of `COLUMNS` it has."""
+    import pyarrow.parquet as pq
+
+    try:
+        with pq.ParquetFile(file, buffer_size=1 << 20, pre_buffer=False) as parquet:
+            names = parquet.schema_arrow.names
+            _require_columns(names, str(file))
+            yield parquet, [name for name in COLUMNS if name in names]
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise NerlibError(f"{file}: unreadable Parquet ({one_line(error)}); copy or write it again") from None
 
 
 def table_to_dataset(table: pa.Table, source: str, place: Place) -> Dataset:

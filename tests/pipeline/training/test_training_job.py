@@ -41,6 +41,14 @@ def test_beam_writes_the_same_model_as_threads(both, invent, write_records):
     assert beam.read_bytes() == threads.read_bytes()
 
 
+def test_a_file_that_is_read_in_blocks_gives_the_same_model(both, invent, write_records, monkeypatch):
+    monkeypatch.setattr(job, "BLOCK_BYTES", 2000)
+    data = write_records("data", invent(20, 1, ["PER"]) + invent(40))  # The first block lacks two of the file's types.
+    (losses, threads), (beam_losses, beam) = both(data, "--shards", 3, *OPTIONS)
+    assert beam_losses == losses
+    assert beam.read_bytes() == threads.read_bytes()
+
+
 def test_a_folder_in_many_shards_with_no_memory_to_spare(both, invent, tmp_path, monkeypatch):
     monkeypatch.setattr(work, "_SPARE_BYTES", 0)
     (tmp_path / "tagged").mkdir()
@@ -61,7 +69,10 @@ def test_continuing_with_dev_data(both, invent, write_records, tmp_path):
 
 
 @pytest.mark.parametrize("through_files", [False, True])
-def test_an_interrupted_run_resumes_and_old_rounds_are_removed(invent, write_records, tmp_path, through_files):
+def test_an_interrupted_run_resumes_and_old_rounds_are_removed(
+    invent, write_records, tmp_path, monkeypatch, through_files
+):
+    monkeypatch.setattr(job, "BLOCK_BYTES", 2000)
     data, options = write_records("data", invent(40)), {"template": "textbook", "l2": 0.1, "max_iterations": 9}
     nerlib.train(data, tmp_path / "whole", **options)
     folder, lines = tmp_path / "work", []
