@@ -9,6 +9,7 @@ import os
 import string
 import subprocess
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -16,20 +17,29 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 HEAP, ADDRESSES = 1 << 30, 4 << 30
-# Runs a command for each line of its input. An exception that would print a traceback is reported as such.
-CHILD = f"""
-import json, resource, sys
+CAP = f"""
+import resource
 resource.setrlimit(resource.RLIMIT_DATA, ({HEAP}, {HEAP}))
 resource.setrlimit(resource.RLIMIT_AS, ({ADDRESSES}, {ADDRESSES}))
+"""
+# Runs the command on each line of its input, with the file after any `<` as that command's input.
+# An exception that would print a traceback is reported as such.
+COMMANDS = """
+import gc, json, os, sys
 from click.testing import CliRunner
 from pipeline.cli import main
 for line in sys.stdin:
-    result = CliRunner().invoke(main, json.loads(line))
+    command, _, given = json.loads(line).partition(" < ")
+    with open(given or os.devnull, "rb") as file:
+        result = CliRunner().invoke(main, command.split(), input=file)
     crash = None if isinstance(result.exception, SystemExit | None) else repr(result.exception)
     print(json.dumps([crash, result.exit_code, result.stderr]), flush=True)
+    del result
+    gc.collect()  # What an exception still holds would count against the next command.
 """
 # Otherwise libraries reserve memory that they never use, and more of it on a machine with more cores.
 FRUGAL = {"ARROW_DEFAULT_MEMORY_POOL": "system", "OMP_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+ENVIRONMENT = os.environ | FRUGAL | {"PYTHONPATH": str(ROOT)}
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="other systems do not enforce these resource limits")
 
@@ -51,19 +61,25 @@ def folder(tmp_path_factory, cli):
     return folder
 
 
-@pytest.fixture(scope="module")
-def capped(folder):
-    """Runs `nerlib` under the cap, and returns its status and standard error."""
-    environment = os.environ | FRUGAL | {"PYTHONPATH": str(ROOT)}
+@contextmanager
+def start_child(folder):
+    """Gives a function that runs `nerlib` under the cap, and returns its status and standard error."""
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([sys.executable, "-c", CHILD], cwd=folder, env=environment, **pipes) as child:
+    with subprocess.Popen([sys.executable, "-c", CAP + COMMANDS], cwd=folder, env=ENVIRONMENT, **pipes) as child:
 
         def run(command):
-            print(json.dumps(command.split()), file=child.stdin, flush=True)
+            print(json.dumps(command), file=child.stdin, flush=True)
             crash, status, errors = json.loads(child.stdout.readline())
             assert crash is None
             return status, errors
 
+        yield run
+
+
+@pytest.fixture(scope="module")
+def capped(folder):
+    """One child for all the refusals, since starting one takes longer than they do."""
+    with start_child(folder) as run:
         yield run
 
 
@@ -134,17 +150,39 @@ def test_a_file_larger_than_memory_is_named(capped, command):
     assert_refused(capped(command), "huge: ")
 
 
-def test_a_record_larger_than_memory_is_rejected_and_its_neighbours_tagged(capped, folder):
-    assert capped("tag huge --output neighbours --workers 1 --encoding utf-8 --max-rejects 50%")[0] == 0
+@pytest.mark.parametrize(
+    ("command", "message"),
+    [
+        ("show --encoding utf-8 < huge", "a line of over 64,000,000 characters"),
+        ("train small.data --output model --swaps 100000000", "the limit is 100"),
+        ("tag small.data --output out --workers 100000", "up to 4,096"),
+    ],
+)
+def test_a_line_or_an_option_that_would_exhaust_memory_is_refused(capped, command, message):
+    assert_refused(capped(command), message)
+
+
+def test_a_call_with_too_many_characters_is_refused():
+    code = CAP + "import nerlib; nerlib.load().tag_batch(['好' * 1000] * 600_000)"
+    errors = subprocess.run([sys.executable, "-c", code], env=ENVIRONMENT, capture_output=True, text=True).stderr
+    assert "NerlibError: 600,000,000 characters in one call" in errors.splitlines()[-1]
+
+
+def test_a_record_larger_than_memory_is_rejected_and_its_neighbours_tagged(folder):
+    with start_child(folder) as run:
+        status, errors = run("tag huge --output neighbours --workers 1 --encoding utf-8 --max-rejects 50%")
+    assert status == 0, errors
     assert pq.read_table(folder / "neighbours")["text"].to_pylist() == ["李明", "王芳"]
     (rejects,) = (folder / "neighbours/_rejects").iterdir()
     assert "over the size limit" in json.loads(rejects.read_bytes())["reason"]
 
 
-def test_fields_past_the_limit_go_to_extra(capped, folder):
+def test_fields_past_the_limit_go_to_extra(folder):
     fields = {f"field{number}": number for number in range(20_000)}
     (folder / "wide.jsonl").write_text(json.dumps({"text": "李明", **fields}))
-    assert capped("tag wide.jsonl --output wide --workers 1")[0] == 0
+    with start_child(folder) as run:
+        status, errors = run("tag wide.jsonl --output wide --workers 1")
+    assert status == 0, errors
     (row,) = pq.read_table(folder / "wide").to_pylist()
     columns = {name: value for name, value in row.items() if name in fields}
     assert len(columns) == 499  # and `text`
