@@ -4,6 +4,7 @@ import math
 import sys
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields
+from functools import cached_property
 from itertools import chain, pairwise
 from numbers import Real
 from operator import eq
@@ -20,6 +21,7 @@ from nerlib.crf.viterbi import best_paths
 from nerlib.decoding import Decoder
 from nerlib.errors import NerlibError
 from nerlib.features.attributes import Attributes, number_distinct, read_attributes
+from nerlib.features.single import SingleEncoder
 from nerlib.features.strings import StringTable
 
 Labels = Iterable[Sequence[Hashable]]
@@ -46,10 +48,25 @@ class _Fitted:
         found = self._rows.find(batch.names)
         return build_lattice(batch.encode(np.where(found < 0, 0, found + len(self.labels))), self._flat, self._mask)
 
+    def single_lattice(self, sequence: Any) -> Lattice:
+        if encoded := self._encoder.encode(sequence):
+            return build_lattice(encoded, self._flat, self._mask)
+        return self.lattice(*read_attributes([sequence]))
+
+    @cached_property
+    def _encoder(self) -> SingleEncoder:
+        return SingleEncoder(self.names.to_pylist(), len(self.labels))
+
+    def marginals(self, lattice: Lattice) -> list[dict[Any, float]]:
+        rows = posteriors(lattice).marginals[:, : len(self.labels)].tolist()
+        return [dict(zip(self.labels, row, strict=True)) for row in rows]
+
+    def best_labels(self, lattice: Lattice) -> list[Any]:
+        return list(map(self.labels.__getitem__, best_paths(lattice)[0].tolist()))
+
     def predict(self, batches: Iterable[Attributes]) -> Iterator[list[Any]]:
         for batch in batches:
-            path, _ = best_paths(self.lattice(batch))
-            yield from _split(np.fromiter(self.labels, object)[path].tolist(), batch.bounds)
+            yield from _split(self.best_labels(self.lattice(batch)), batch.bounds)
 
     def features(self, names: Sequence[Any], table: np.ndarray) -> dict[tuple[Any, Any], float]:
         places = zip(*(each.tolist() for each in table.nonzero()), table[table != 0].tolist(), strict=True)
@@ -134,22 +151,23 @@ class CRF:
         return list(self._fitted.predict(read_attributes(X)))
 
     def predict_single(self, xseq: Any) -> list[Any]:
-        return self.predict([xseq])[0]
+        fitted = self._fitted
+        return fitted.best_labels(fitted.single_lattice(xseq))
 
     def predict_marginals(self, X: Iterable[Any]) -> list[list[dict[Any, float]]]:
         """Each label's probability at each position of each sequence."""
         fitted, found = self._fitted, []
         for batch in read_attributes(X):
-            rows = posteriors(fitted.lattice(batch)).marginals[:, : len(fitted.labels)].tolist()
-            found += _split([dict(zip(fitted.labels, row, strict=True)) for row in rows], batch.bounds)
+            found += _split(fitted.marginals(fitted.lattice(batch)), batch.bounds)
         return found
 
     def predict_marginals_single(self, xseq: Any) -> list[dict[Any, float]]:
-        return self.predict_marginals([xseq])[0]
+        fitted = self._fitted
+        return fitted.marginals(fitted.single_lattice(xseq))
 
     def decode(self, xseq: Any) -> Decoder:
         """One sequence's n best labellings, their probabilities, and pins."""
-        return Decoder(self._fitted.lattice(*read_attributes([xseq])), self._fitted.labels)
+        return Decoder(self._fitted.single_lattice(xseq), self._fitted.labels)
 
     def score(self, X: Iterable[Any], y: Labels) -> float:
         """The share of positions that get the right label."""

@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 
 from nerlib import CRF, NerlibError
-from nerlib.features import attributes
+from nerlib.features import attributes, single
 
 
 @pytest.fixture(scope="module")
@@ -83,6 +83,22 @@ def test_takes_generators_arrays_and_item_sequences(data, crf):
     X, y = data
     assert CRF(c2=0.1).fit((iter(each) for each in X), iter(y)).state_features_ == crf.state_features_
     assert crf.predict(map(pycrfsuite.ItemSequence, X)) == crf.predict(np.array(X, object)) == crf.predict(X)
+
+
+def test_one_sequence_gets_what_a_batch_does(data, crf, monkeypatch):
+    monkeypatch.setattr(single, "_MOST_REMEMBERED", 5)
+    lists = [[[f"word:{each['word']}", "even", "unseen"] for each in sequence] for sequence in data[0][:9]]
+    odd = [[{"word": b"w1", "new": 2, "real": np.float32(3)}, {}], [{"word": ["w1", "w9"]}], [[b"even"], []], [{}, []]]
+    for sequence in (*data[0], *lists, *odd):
+        assert crf.predict_single(sequence) == crf.predict([sequence])[0]
+        expected = [pytest.approx(each, abs=1e-12) for each in crf.predict_marginals([sequence])[0]]
+        assert crf.predict_marginals_single(sequence) == expected
+
+
+@pytest.mark.parametrize("sequence", [[{"real": float("nan")}], [{1: "a"}], [[("word", "w1")]], [["\ud800"]], "ab"])
+def test_one_sequence_is_checked_as_a_batch_is(crf, sequence):
+    with pytest.raises(NerlibError, match="sequence 0"):
+        crf.predict_single(sequence)
 
 
 def test_empty_and_unknown_input(crf):

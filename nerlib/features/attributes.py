@@ -24,7 +24,7 @@ from nerlib.text.ranges import bounds_of
 
 _BATCH_POSITIONS = 20_000
 _LARGEST_VALUE = 1e30
-_UNREADABLE = (TypeError, ValueError, OverflowError, RecursionError, pa.ArrowException)
+UNREADABLE = (TypeError, ValueError, OverflowError, RecursionError, pa.ArrowException)
 _NOTHING, _COLON = pa.scalar("", pa.large_string()), pa.scalar(":", pa.large_string())
 
 
@@ -71,29 +71,29 @@ def _read_batch(items: list[Any], bounds: np.ndarray, first: int) -> Attributes:
             return _from_flat_dicts(items, bounds)
         if not dicts:
             return _from_names(list(chain.from_iterable(items)), _offsets(items), None, bounds)
-    except _UNREADABLE:
+    except UNREADABLE:
         pass  # Either something is nested, or the walk below finds what is wrong and where.
     names: list[str] = []
     values: list[float] = []
     offsets = [0]
     for position, item in enumerate(items):
         try:
-            _walk(item, "", names, values)
-        except _UNREADABLE as error:
+            walk_features(item, "", names, values)
+        except UNREADABLE as error:
             sequence = np.searchsorted(bounds, position, "right") - 1
             raise NerlibError(f"sequence {first + sequence}, position {position - bounds[sequence]}: {error}") from None
         offsets.append(len(names))
     return _from_names(names, np.array(offsets), np.array(values, float), bounds)
 
 
-def _walk(item: Any, prefix: str, names: list[str], values: list[float]) -> None:
-    """The rules in full."""
+def walk_features(item: Any, prefix: str, names: list[str], values: list[float]) -> None:
+    """Append one position's attributes to `names` and `values`, by the rules in full."""
     if not isinstance(item, Collection):
         raise TypeError(f"the features are {item!r:.40}; give a dict or a list of strings")
     for key in item:
         name, value = prefix + _text(key), item[key] if isinstance(item, dict) else 1.0
         if isinstance(value, dict | list | set):
-            _walk(value, name + ":", names, values)
+            walk_features(value, name + ":", names, values)
             continue
         if isinstance(value, str | bytes):
             name, value = f"{name}:{_text(value)}", 1.0
