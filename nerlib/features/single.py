@@ -40,7 +40,7 @@ class SingleEncoder(dict[tuple[Any, Any], bytes]):
                 names = list(chain.from_iterable(sequence))
                 "".join(names).encode()  # Raises unless all are sound strings.
                 rows = np.fromiter(map(self._rows.get, names, repeat(0)), np.uint32, len(names))
-                values = rows > 0
+                values = np.sign(rows)
             else:
                 return None
         except UNREADABLE:
