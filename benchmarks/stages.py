@@ -38,13 +38,17 @@ def main() -> None:
     options = parser(__doc__).parse_args()
     texts = [text for genre in silver(options.data).values() for text in genre]
     texts = sample(texts, 2_000_000) if options.quick else texts
-    tag_batch, times = nerlib.load().tag_batch, Counter[str]()
-    tag_batch(["李明2024年5月在北京花了30元。"])
+    usual, unfused, times = nerlib.load(), nerlib.load(), Counter[str]()
+    unfused.recogniser.compiled = None  # Then each stage is a call of its own.
+    for each in (usual, unfused):
+        each.tag_batch(["李明2024年5月在北京花了30元。"])
+    fused = 1e9 * sum(seconds(usual.tag_batch, batch) for batch in batches(texts))
     for stage, functions in STAGES.items():
         for owner, name in functions:
             setattr(owner, name, timed(getattr(owner, name), stage, times))
-    whole = 1e9 * sum(seconds(tag_batch, batch) for batch in batches(texts))
+    whole = 1e9 * sum(seconds(unfused.tag_batch, batch) for batch in batches(texts))
     rows = {stage: times[stage] for stage in STAGES} | {"Python between stages": whole - times.total(), "All": whole}
+    rows["All, with the middle stages in one call as usual"] = fused
     print_table(
         ["Stage", "ns a character"], ([stage, f"{taken / characters(texts):.1f}"] for stage, taken in rows.items())
     )

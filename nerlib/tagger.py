@@ -13,15 +13,14 @@ from nerlib.crf.viterbi import best_paths
 from nerlib.dataset import Dataset
 from nerlib.entities.overlaps import combine
 from nerlib.errors import NerlibError
-from nerlib.features.lookup import Lookup
 from nerlib.formats.model_file import read_model
+from nerlib.fused import CompiledTagger, tag_short
 from nerlib.model import Model
 from nerlib.models import DEFAULT_MODEL
 from nerlib.recogniser import Recognised, Recogniser, find_names, place_in_text
 from nerlib.schema import ENTITY, SCORED_ENTITY, TOKEN, annotation_schema
 from nerlib.segment.dictionary import UserWord
 from nerlib.segment.segmenter import Segmenter
-from nerlib.short import Stages, tag_short
 from nerlib.sources import Sources
 from nerlib.text.chunks import CHUNK_CHARACTERS
 from nerlib.text.codepoints import Strings, Texts, decode_batch, decode_one, to_utf32
@@ -142,7 +141,7 @@ class Tagger:
 
     def tag(self, text: str) -> list[Entity]:
         utf32, names = to_utf32(text), self._names
-        rows = tag_short(self._stages, utf32) if len(text) <= CHUNK_CHARACTERS and self._stages else None
+        rows = tag_short(self._compiled, utf32) if len(text) <= CHUNK_CHARACTERS and self._compiled else None
         if rows is None:
             rows = np.column_stack(self._find(decode_one(text)).entities)
         return [Entity(start, end, names[kind], text[start:end]) for start, end, kind in rows.tolist()]
@@ -202,12 +201,10 @@ class Tagger:
         return Recogniser(self.model, self.segmenter, self._options["source"])
 
     @cached_property
-    def _stages(self) -> Pinned[Stages] | None:
-        """None unless the model's scorer is compiled."""
-        if not (self.types and isinstance(scorer := self.recogniser.scorer, Lookup)):
+    def _compiled(self) -> Pinned[CompiledTagger] | None:
+        if not self.types or self.recogniser.compiled is None:
             return None
-        reading = self.model.scheme.reading(self.model.constrained)
-        return pin(Stages(self._fold, self.segmenter.tables, scorer.tables, reading, self._sources.rules))
+        return pin(CompiledTagger(self._fold, self.recogniser.compiled, self._sources.rules))
 
     def fold(self, texts: Texts) -> Texts:
         return Texts(fold(texts.codes, self._fold), texts.bounds)
