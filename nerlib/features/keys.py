@@ -105,6 +105,8 @@ def find_keys(slots: np.ndarray, keys: np.ndarray, numbers: np.ndarray) -> None:
     buckets, homes = slots.reshape(-1, 2 * _BUCKET), numbers
     for index in range(len(keys)):
         homes[index] = _home(slots, keys[index])
+    for index in range(min(len(keys), _LOOK_AHEAD)):
+        prefetch(buckets, (homes[index], 0))
     for index in range(len(keys)):
         prefetch(buckets, (homes[np.uint64(min(index + _LOOK_AHEAD, len(keys) - 1))], 0))
         key, bucket, stored = keys[index], buckets[np.uint32(homes[index])], 0

@@ -229,6 +229,8 @@ def _find_rows(
     first_weight, row_size = group.first_weight, group.row_size
     for slot in range(len(keys)):
         rows[slot] = first_weight + (numbers[slot] + 1) * row_size
+    for slot in range(min(len(keys), _LOOK_AHEAD + tables.margins.shape[1])):  # `_add_rows` fetches the later ones.
+        prefetch(tables.weights, rows[slot])
     for slot in range(len(keys), len(rows)):
         rows[slot] = first_weight
 

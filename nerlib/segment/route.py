@@ -115,6 +115,8 @@ def _choose_entries(lexicon: Lexicon, codes: np.ndarray, bounds: np.ndarray, rou
     characters.
     """
     entries, longest = lexicon.entries, route.longest
+    for entry in longest[-2 * _LOOKAHEAD :]:
+        prefetch(entries["weight"], entry + 1)
     for text in range(len(bounds) - 2, -1, -1):
         end = bounds[text + 1]
         ahead[end & LONGEST_WORD] = 0.0
