@@ -57,10 +57,16 @@ def rounds(train: Path, predicted: float) -> Iterator[list[str]]:
 
 
 def growth(tenth: Path, whole: Path) -> Iterator[list[str]]:
-    small, peak = time_rounds(tenth, "--workers", 2, "--shards", 2)
-    yield ["a tenth of the data, 2 shards", f"{small:.3f}", "", f"{peak / 1e6:.0f}"]
-    large, peak = time_rounds(whole, "--workers", 2, "--shards", 20)
-    yield ["all of it, 20 shards", f"{large:.3f}", f"{large / small:.1f}x the time of a tenth", f"{peak / 1e6:.0f}"]
+    """The three take turns, as the machine's speed drifts, and each one's median counts."""
+    cases = {
+        "a tenth of the data, default shards": (tenth,),
+        "all of it, default shards": (whole,),
+        "all of it, in shards of the tenth's size": (whole, "--shards", 20),
+    }
+    turns = [[time_rounds(*case, "--workers", 2) for case in cases.values()] for _ in range(3)]
+    medians = np.median(turns, axis=0)
+    for name, (taken, peak) in zip(cases, medians, strict=True):
+        yield [name, f"{taken:.3f}", f"{taken / medians[0, 0]:.1f}x the time of a tenth", f"{peak / 1e6:.0f}"]
 
 
 def print_costs(dataset: Dataset) -> float:
