@@ -4,13 +4,16 @@ So its time and memory go by the shard, however many weights the rest of the cor
 number of vectors to a row, which halves the time again: neighbouring rows' updates never overlap.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from nerlib.compiled.kernels import kernel
 from nerlib.compiled.vectors import prefetch
-from nerlib.crf.encoded import Encoded, Features, flat_table, table_rows
+from nerlib.crf.encoded import Encoded, Features
 from nerlib.crf.lattice import Mask
 from nerlib.training.gradient import Shard, add_gradient
 from nerlib.training.sums import LOOK_AHEAD, Partial
@@ -36,10 +39,16 @@ def compact(shard: Shard, rows: np.ndarray) -> Compact:
 def shard_gradient(own: Compact, weights: np.ndarray, mask: Mask) -> Partial:
     """`weights` is the whole table, flat."""
     labels, width = mask.steps.shape
-    own_weights, gradient = (flat_table(len(own.rows), width, dtype) for dtype in (weights.dtype, np.float64))
-    _copy_rows(weights, own.rows, labels, table_rows(own_weights, width))
-    loss = add_gradient(own.shard, own_weights, mask, gradient)
-    return Partial(loss, own.rows, table_rows(gradient, width)[:, :labels])
+    own_weights, gradient = (_recycled((len(own.rows), width), dtype) for dtype in (weights.dtype, np.float64))
+    _copy_rows(weights, own.rows, labels, own_weights)
+    gradient.fill(0)
+    loss = add_gradient(own.shard, own_weights.reshape(-1), mask, gradient.reshape(-1))
+    return Partial(loss, own.rows, gradient[:, :labels])
+
+
+def _recycled(shape: tuple[int, int], dtype: DTypeLike) -> np.ndarray:
+    """Arrow's pool hands out the last shard's memory again. Fresh pages would hold up the other threads too."""
+    return np.frombuffer(pa.allocate_buffer(math.prod(shape) * np.dtype(dtype).itemsize), dtype).reshape(shape)
 
 
 @kernel
@@ -56,5 +65,5 @@ def _copy_rows(weights: np.ndarray, rows: np.ndarray, labels: int, copies: np.nd
     for at, row in enumerate(rows):
         prefetch(weights, rows[min(at + LOOK_AHEAD, len(rows) - 1)] * labels)
         source, copy = weights[row * labels :], copies[at]
-        for label in range(labels):
-            copy[label] = source[label]
+        for lane in range(len(copy)):
+            copy[lane] = source[lane] if lane < labels else 0
