@@ -4,13 +4,12 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from benchmarks.common import NERLIB, parser, print_table
-from benchmarks.training import follow
+from benchmarks.training import Iteration, follow
 from nerlib.crf.encoded import flatten
 from nerlib.crf.lattice import make_mask
 from nerlib.dataset import Dataset
@@ -36,37 +35,50 @@ def cpu_seconds(function: Callable[..., object], *arguments: object) -> float:
     return time.process_time() - start
 
 
+def train(*arguments: object, min_count: int = _MIN_COUNT, iterations: int = _ITERATIONS) -> list[Iteration]:
+    with tempfile.TemporaryDirectory() as folder:
+        command = (*NERLIB, "train", *arguments, "--output", Path(folder, "model"), "--l2", 0.5)
+        return follow((*command, "--template", "default", "--min-count", min_count, "--max-iterations", iterations))
+
+
 def time_rounds(*arguments: object) -> tuple[float, int]:
     """The seconds that an iteration takes, and the process's peak bytes."""
-    with tempfile.TemporaryDirectory() as folder:
-        command = (*NERLIB, "train", *arguments, "--output", Path(folder, "model"))
-        options = ("--l2", 0.5, "--template", "default", "--min-count", _MIN_COUNT, "--max-iterations", _ITERATIONS)
-        seen = follow((*command, *options))
+    seen = train(*arguments)
     # Beam reports a job's rounds at once, so start from the last line of the first job.
     first = next(at for at in range(3, len(seen)) if seen[at + 1].seconds - seen[at].seconds > 0.002)
     return (seen[-1].seconds - seen[first].seconds) / (len(seen) - 1 - first), seen[-1].peak_bytes
 
 
-def rounds(train: Path, predicted: float) -> Iterator[list[str]]:
-    one, _ = time_rounds(train, "--workers", 1, "--shards", 4)
-    yield ["1 thread", f"{one:.3f}", f"{one / predicted:.2f}x the cost model's g P + h W", ""]
-    two, peak = time_rounds(train, "--workers", 2, "--shards", 4)
-    yield ["2 threads", f"{two:.3f}", f"{one / two:.2f}x the speed of 1 thread", f"{peak / 1e6:.0f}"]
-    beam, peak = time_rounds(train, "--workers", 2, "--shards", 4, "--runner", "DirectRunner")
-    yield ["DirectRunner, 2 workers", f"{beam:.3f}", f"{beam / two:.2f}x the time of 2 threads", f"{peak / 1e6:.0f}"]
-
-
-def growth(tenth: Path, whole: Path) -> Iterator[list[str]]:
-    """The three take turns, as the machine's speed drifts, and each one's median counts."""
+def rounds(tenth: Path, whole: Path, predicted: float) -> Iterator[list[str]]:
+    """The cases take turns, as the machine's speed drifts, and each one's median counts."""
     cases = {
-        "a tenth of the data, default shards": (tenth,),
-        "all of it, default shards": (whole,),
-        "all of it, in shards of the tenth's size": (whole, "--shards", 20),
+        "1 thread": (whole, "--workers", 1),
+        "2 threads": (whole, "--workers", 2),
+        "DirectRunner, 2 workers": (whole, "--workers", 2, "--runner", "DirectRunner"),
+        "2 threads, a tenth of the data": (tenth, "--workers", 2),
+        "2 threads, all of it in shards of the tenth's size": (whole, "--workers", 2, "--shards", 20),
     }
-    turns = [[time_rounds(*case, "--workers", 2) for case in cases.values()] for _ in range(3)]
-    medians = np.median(turns, axis=0)
-    for name, (taken, peak) in zip(cases, medians, strict=True):
-        yield [name, f"{taken:.3f}", f"{taken / medians[0, 0]:.1f}x the time of a tenth", f"{peak / 1e6:.0f}"]
+    times, peaks = np.median([[time_rounds(*case) for case in cases.values()] for _ in range(3)], axis=0).T
+    one, two, beam, small, sharded = times
+    ratios = [
+        f"{one / predicted:.2f}x the cost model's g P + h W",
+        f"{one / two:.2f}x the speed of 1 thread; {two / small:.1f}x the time of a tenth",
+        f"{beam / two:.2f}x the time of 2 threads",
+        "",
+        f"{sharded / small:.1f}x the time of a tenth",
+    ]
+    for name, taken, ratio, peak in zip(cases, times, ratios, peaks, strict=True):
+        yield [name, f"{taken:.3f}", ratio, f"{peak / 1e6:.0f}"]
+
+
+def worker_memory(whole: Path) -> Iterator[list[object]]:
+    """Copies of the data keep the weights and a shard's size the same, so only the corpus grows."""
+    for copies in (1, 5, 10):
+        path = whole.with_name("copies.bio")
+        path.write_bytes((whole.read_bytes() + b"\n") * copies)
+        options = ("--runner", "DirectRunner", "--workers", 1, "--shards", 4 * copies)
+        seen = train(path, *options, min_count=_MIN_COUNT * copies, iterations=2)
+        yield [copies, 4 * copies, f"{seen[-1].peak_bytes / 1e6:.0f}"]
 
 
 def print_costs(dataset: Dataset) -> float:
@@ -115,8 +127,8 @@ def main() -> None:
             for each in (step, 10 * step)
         )
         predicted = print_costs(read_labelled(whole))
-        rows = chain(rounds(whole, predicted), growth(tenth, whole))
-        print_table(["L-BFGS", "Seconds an iteration", "Ratio", "Peak MB"], rows)
+        print_table(["L-BFGS", "Seconds an iteration", "Ratio", "Peak MB"], rounds(tenth, whole, predicted))
+        print_table(["Copies of the data", "Shards", "Peak MB of one Beam worker"], worker_memory(whole))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Summing the gradients of shards. A shard reads only some rows of the weights, so only those are passed on."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from itertools import repeat
 from typing import NamedTuple
 
@@ -21,11 +21,13 @@ class Partial(NamedTuple):
     values: np.ndarray  # float64[rows, labels]
 
 
-def sum_partials(partials: Sequence[Partial]) -> Partial:
-    rows = np.unique(np.concatenate([each.rows for each in partials]))
-    values = np.zeros((len(rows), partials[0].values.shape[1]))
-    renumbered = (each._replace(rows=np.searchsorted(rows, each.rows).astype(np.uint32)) for each in partials)
-    return Partial(add_partials(renumbered, values.reshape(-1)), rows, values)
+def sum_partials(partials: Iterable[Partial], rows: int, labels: int) -> Partial:
+    """Takes one at a time, so that memory goes by the table of [rows, labels] and not by their number."""
+    loss, total, used = 0.0, np.zeros((rows, labels)), np.zeros(rows, bool)
+    for partial in partials:
+        loss += add_partials([partial], total.reshape(-1))
+        used[partial.rows] = True
+    return Partial(loss, np.flatnonzero(used).astype(np.uint32), total.compress(used, axis=0))
 
 
 def add_partials(partials: Iterable[Partial], gradient: np.ndarray, run: Callable[..., Iterable[None]] = map) -> float:

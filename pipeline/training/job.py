@@ -191,7 +191,7 @@ def _build_only(runner: Runner, work: Work, options: Options) -> None:
     shards = options.shards or 2
     with runner.pipeline() as pipeline:
         add_reading(pipeline, work, [Source(0, "", 0, 1.0)], options.reading, BLOCK_BYTES)
-        Preparation(work, work, [Block("", 0, 0, 1.0)], shards).add_to(pipeline)
+        Preparation(work, work, [Block("", 0, 0, 1, 1.0)], shards).add_to(pipeline)
         Rounds(work, shards, 0, _rounds_a_job(runner)).add_to(pipeline)
 
 

@@ -3,8 +3,10 @@
 deal (a block) -> count (a shard) -> select features (once) -> encode (a shard) -> start (once)
 """
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import apache_beam as beam
@@ -21,6 +23,7 @@ from pipeline.training.rounds import state_name
 from pipeline.training.work import Work
 
 _MERGED_AT_ONCE = 8
+_PIECES = 16  # A shard is made of at least this many pieces of blocks, which evens out their sizes.
 
 
 @dataclass(frozen=True)
@@ -47,6 +50,10 @@ class Preparation:
     def _plan(self) -> Plan:
         return self.work.load_again("plan")
 
+    @cached_property
+    def _takers(self) -> dict[str, range]:
+        return choose_takers(self.blocks, self.shards)
+
     def _deal(self, block: Block) -> None:
         parts, held = [], []
         if dataset := self.read.load(f"dataset-{block.name}"):
@@ -58,11 +65,13 @@ class Preparation:
             )
             parts, held = ([each] for each in self._plan.hold_out(part)) if self._plan.held_share else ([part], [])
         self.work.save(f"text-held-{block.name}", [each.dataset for each in held if len(each.dataset)])
-        for shard, pieces in enumerate(deal(parts, self.shards), block.first_text):
+        takers = self._takers[block.name]
+        for shard, pieces in zip(takers, deal(parts, len(takers)), strict=True):
             self.work.save(f"text-{shard % self.shards}-{block.name}", pieces)
 
     def _parts(self, shard: int) -> list[Part]:
-        return [part for block in self.blocks for part in self.work.load(f"text-{shard}-{block.name}")]
+        names = (name for name, takers in self._takers.items() if (shard - takers.start) % self.shards < len(takers))
+        return [part for name in names for part in self.work.load(f"text-{shard}-{name}")]
 
     def _count(self, shard: int) -> None:
         self.work.save(f"text-counts-{shard}", merge_counts(list(map(self._plan.preparer.count, self._parts(shard)))))
@@ -89,6 +98,20 @@ class Preparation:
         index = self.work.load("features").features
         optimiser = self._plan.start_lbfgs(index, choose_scales(usages, index.row_count(self._plan.labels)))
         self.work.save(state_name(0), (optimiser, Progress(self._plan.options.patience)))
+
+
+def choose_takers(blocks: Sequence[Block], shards: int) -> dict[str, range]:
+    """The shards that each block is dealt to, modulo their number.
+
+    Up to 16 shards, the deal is the one that threads make. Beyond, blocks take turns, or there would be a file for
+    every pair of a block and a shard.
+    """
+    takers, turn, texts = {}, 0, max(sum(block.texts for block in blocks), 1)
+    for block in blocks:
+        count = min(shards, max(_PIECES, math.ceil(_PIECES * shards * block.texts / texts)))
+        first = block.first_text if count == shards else turn
+        takers[block.name], turn = range(first, first + count), turn + count
+    return takers
 
 
 def _run(task: Any, stage: Callable[[Any], None]) -> tuple[int, int]:

@@ -34,6 +34,7 @@ class Block(NamedTuple):
     name: str
     argument: int
     first_text: int  # how many of the argument's texts come before it
+    texts: int
     weight: float
 
 
@@ -76,7 +77,7 @@ def collect_surveys(
         parts, texts = [], 0
         for source in (each for each in sources if each.argument == argument):
             for name, part, summary, is_scored in work.load(f"surveys-{source.number}"):
-                blocks.append(Block(name, argument, texts, source.weight))
+                blocks.append(Block(name, argument, texts, part.texts, source.weight))
                 parts.append(part)
                 summaries.append(summary)
                 texts, has_confidence = texts + part.texts, has_confidence or is_scored

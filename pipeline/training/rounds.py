@@ -91,7 +91,8 @@ class Rounds:
     def _sum(self, group: _Group, level: int, width: int) -> _Task:
         key, (number, *_) = group
         with cancellable():
-            total = sum_partials(list(self._partials(number, level, range(width)[key * _FAN_IN :][:_FAN_IN])))
+            partials, labels = self._partials(number, level, range(width)[key * _FAN_IN :][:_FAN_IN]), self._plan.labels
+            total = sum_partials(partials, self.work.load_again("features").features.row_count(labels), labels)
             self.work.hand_over(f"{_round(number)}sum-{level + 1}-{key}", total)
         return key // _FAN_IN, number
 

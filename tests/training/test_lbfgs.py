@@ -69,7 +69,7 @@ def test_loss_and_gradient_do_not_depend_on_the_shards_or_on_summing_in_a_tree(p
     for count in (1, 2, 16):
         partials = [shard_gradient(each, weights, mask) for each in compact_all(shards(count), *start.shape)[0]]
         if count == 16:
-            partials = [sum_partials(partials[:5]), sum_partials(partials[5:])]
+            partials = [sum_partials(each, *start.shape) for each in (partials[:5], partials[5:])]
         gradient = np.zeros(len(weights))
         results.append((add_partials(partials, gradient), gradient))
     for loss, gradient in results[1:]:

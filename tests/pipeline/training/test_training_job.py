@@ -1,4 +1,5 @@
 import re
+from collections import Counter
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -8,6 +9,8 @@ import nerlib
 from nerlib.training import checkpoint
 from pipeline.runners import Runner
 from pipeline.training import job, work
+from pipeline.training.preparing import choose_takers
+from pipeline.training.reading import Block
 
 OPTIONS = ("--template", "textbook", "--l2", 0.1, "--max-iterations", 7)
 
@@ -59,6 +62,22 @@ def test_a_folder_in_many_shards_with_no_memory_to_spare(both, invent, tmp_path,
     (losses, _), (beam_losses, _) = both(tmp_path / "tagged", "--min-confidence", 0.3, "--shards", 18, *OPTIONS)
     assert len(losses) == 7
     assert beam_losses == pytest.approx(losses, rel=1e-6)
+
+
+def test_many_blocks_in_many_shards_lose_no_text(both, invent, write_records, monkeypatch):
+    monkeypatch.setattr(job, "BLOCK_BYTES", 600)
+    (losses, _), (beam_losses, _) = both(write_records("data", invent(150)), "--shards", 20, *OPTIONS)
+    assert beam_losses == pytest.approx(losses, rel=1e-6)
+
+
+@pytest.mark.parametrize("sizes", [[30_000] * 1400, [30_000] * 9 + [7], [40, 30_000] * 300, [10**7]])
+def test_shards_are_even_and_the_work_files_grow_with_blocks_plus_shards(sizes):
+    shards, texts = 1024, Counter()
+    takers = choose_takers([Block(str(at), at, 0, size, 1.0) for at, size in enumerate(sizes)], shards)
+    for size, each in zip(sizes, takers.values(), strict=True):
+        texts.update({shard % shards: size / len(each) for shard in each})
+    assert sum(map(len, takers.values())) <= 17 * (len(sizes) + shards)
+    assert max(texts.values()) <= 1.25 * sum(sizes) / shards
 
 
 def test_continuing_with_dev_data(both, invent, write_records, tmp_path):
