@@ -52,19 +52,23 @@ class Bench:
             again = self.tag(path, resume=True)
             yield "the same command again", f"{again.seconds:.1f} s", f"{again.peak_bytes / 1e6:,.0f} MB", ""
 
+    def options(self) -> Iterator[Row]:
+        """They take three turns with the plain job, and each one's median counts."""
+        path, names = self.write("a.txt", self.sizes[0]), ("--tokens", "--scores")
+        turns = [[self.tag(path), *(self.tag(path, name) for name in names)] for _ in range(3)]
+        plain, *others = (sorted(runs)[1] for runs in zip(*turns, strict=True))
+        for name, tagged in zip(names, others, strict=True):
+            yield tagged.row(f"{name}, {self.sizes[0]:,} MB", f"{tagged.seconds / plain.seconds - 1:+.0%} time")
+
     def formats(self) -> Iterator[Row]:
         size = min(self.sizes[0], 200)
-        path = self.write("a.txt", size)
-        plain = self.tag(path)
-        yield plain.row(f"text, {size} MB")
-        for options in (["--tokens"], ["--scores"]):
-            tagged = self.tag(path, *options)
-            yield tagged.row(options[0], f"{tagged.seconds / plain.seconds - 1:+.0%} time")
+        text = self.write("a.txt", size)
         names = ["a.jsonl", "a.json", "a.csv", "a.tsv", "a.parquet", "a.txt.gz", "a.txt.zst", "a.txt.bz2"]
         for name in [*names, "gb18030.txt", "utf-16.txt", "paragraphs.txt"]:
             options = ["--document", "paragraph"] if name == "paragraphs.txt" else []
             self.tag(self.write(name, 0), *options)  # compiles the format's kernels
-            tagged = self.tag(path := self.write(name, size), *options)
+            path = self.write(name, size)
+            plain, tagged = self.tag(text), self.tag(path, *options)
             path.unlink()
             yield tagged.row(name.removeprefix("a."), f"{tagged.speed / plain.speed:.0%} of text's speed")
 
@@ -164,7 +168,7 @@ def _as_text(kind: str, texts: list[str], first: int) -> str:
 
 
 def main() -> None:
-    cases = ["scale", "formats", "gzip", "limit", "small", "transform"]
+    cases = ["scale", "options", "formats", "gzip", "limit", "small", "transform"]
     options = parser(__doc__)
     options.add_argument("--cases", nargs="+", choices=cases, default=cases)
     options.add_argument("--megabytes", nargs="+", type=int, help="input sizes (default: 500); try 500 2000 5000")
