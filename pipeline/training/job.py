@@ -108,7 +108,7 @@ def train_on_beam(
 
 
 def _block_bytes(everything: Work) -> int | None:
-    """A run is known by digests of its blocks, so an unfinished one keeps its size. Release 0.1.0 read whole files."""
+    """A run is known by digests of its blocks, so an unfinished one keeps its size; None if it read whole files."""
     saved = everything.saved()
     if not any(name.endswith("-state") for name in saved):
         return BLOCK_BYTES
