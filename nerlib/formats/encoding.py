@@ -132,6 +132,11 @@ def decode_text(data: bytes, source: str, encoding: str | None = None) -> str:
         ) from None
 
 
+def line_end_of(start: str) -> str:
+    """What parts the lines of a text that starts so, or "" if that does not show yet. Old Macs wrote only CR."""
+    return "\n" if "\n" in start else "\r" if "\r" in start[:-1] else ""
+
+
 def unify_line_ends(text: str) -> str:
     """Line feeds for Windows' and old Macs' line ends, and none of the BOMs that joining files leaves after them."""
     if "\r" in text:

@@ -53,12 +53,13 @@ def command(
 
 def _input_lines(encoding: str | None) -> Iterator[list[str]]:
     """Lines as they arrive, so that typed ones are answered at once and a large file is not held whole."""
-    from nerlib.formats.encoding import decode_blocks
+    from nerlib.formats.encoding import decode_blocks, line_end_of
 
     blocks = iter(partial(sys.stdin.buffer.read1, _BLOCK_BYTES), b"")  # type: ignore[union-attr]
-    unfinished, length = [""], 0
+    unfinished, length, newline = [""], 0, ""
     for text in decode_blocks(blocks, "standard input", encoding):
-        first, *others = text.split("\n")
+        newline = "\n" if newline == "\n" else line_end_of(text) or newline
+        first, *others = text.split(newline or "\n")
         unfinished.append(first)
         if (length := length + len(first)) > _LONGEST_LINE:
             raise NerlibError(f"standard input has a line of over {_LONGEST_LINE:,} characters; break it up")

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from nerlib.errors import NerlibError
-from nerlib.formats.encoding import compression_of, detect_encoding, other_encodings, require_text
+from nerlib.formats.encoding import compression_of, detect_encoding, line_end_of, other_encodings, require_text
 from nerlib.terminal import listed
 from pipeline.reading.header import find_header
 
@@ -74,9 +74,8 @@ def find_layout(path: str, head: bytes, options: ReadOptions) -> Layout:
     bom = "\ufeff".encode(encoding, "ignore")
     bom = bom if head.startswith(bom) else b""
     start = head[len(bom) : _START_BYTES].decode(encoding, "replace")
-    only_returns = "\r" in start and "\n".encode(encoding) not in head
     kind = _format(named_format(path, options), start.lstrip(), options)
-    newline = "\r" if only_returns else "\n"
+    newline = line_end_of(start if "\n" in start else head.decode(encoding, "replace")) or "\n"
     if kind not in ("csv", "tsv"):
         return Layout(kind, encoding, newline, bom=len(bom))
     header = find_header(start, kind, options.text_field)

@@ -5,6 +5,7 @@ import pytest
 
 import nerlib
 from nerlib.neural import storage
+from tests.manual import run_page
 
 
 @pytest.fixture(scope="module")
@@ -63,3 +64,12 @@ def test_distillation_lifts_the_fast_model(run, teacher, raw, documents, write, 
     run("train", gold, tmp_path / "silver", "--min-confidence", 0.5, "--output", tmp_path / "student.nerlib")
     alone, student = (nerlib.evaluate(test, tmp_path / f"{name}.nerlib").f1 for name in ("alone", "student"))
     assert student > max(alone + 0.05, 0.95)
+
+
+def test_the_manuals_commands_run_with_a_tiny_encoder(cli, make_encoder, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "google-bert").mkdir()
+    (tmp_path / "google-bert/bert-base-chinese").symlink_to(make_encoder())  # A folder comes before the hub.
+    outputs = run_page(cli, "docs/neural.md", ["sh"])[1]
+    assert "Documents" in outputs["build/bilstm-tagged"]
+    assert "PRODUCT" in nerlib.load("build/student.nerlib").types

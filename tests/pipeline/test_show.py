@@ -18,7 +18,7 @@ def test_json(cli):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
-@pytest.mark.parametrize(("between", "last"), [("\n", "\n"), ("\r\n", "")])
+@pytest.mark.parametrize(("between", "last"), [("\n", "\n"), ("\r\n", ""), ("\r", "\r")])
 def test_standard_input_as_people_save_it(cli, encoding, between, last):
     assert cli("show", stdin=(between.join(LINES) + last).encode(encoding)).output == cli("show", *LINES).output
 
@@ -26,6 +26,10 @@ def test_standard_input_as_people_save_it(cli, encoding, between, last):
 def test_lines_that_straddle_reads_stay_whole(cli, monkeypatch):
     monkeypatch.setattr("pipeline.cli.show._BLOCK_BYTES", 7)
     assert cli("show", "--encoding", "utf-8", stdin="\n".join(LINES).encode()).output == cli("show", *LINES).output
+
+
+def test_a_stray_carriage_return_ends_no_line(cli):
+    assert cli("show", stdin="好\r的\n没有\n".encode()).output == "好\\r的\n没有\n"
 
 
 def test_bad_bytes_name_their_line(cli):
