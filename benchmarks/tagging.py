@@ -19,12 +19,18 @@ from nerlib.tagger import Tagger
 WARM_UP = "李明2024年5月在北京花了30元。"
 SENTENCE_LENGTH = 40
 GAZETTEER_SIZE = 1_000_000
+TURNS = 3
 
 
 def speeds(
     tagger: Tagger, fastest: Peer, textbook: Peer, genres: dict[str, list[str]], size: int
 ) -> Iterator[list[str]]:
-    """The peers are timed on samples, and their times scaled to the whole genre."""
+    """The peers are timed on samples, scaled to the whole genre. All take turns, and each one's median counts."""
+
+    def turn(texts: list[str]) -> tuple[float, float, float]:
+        ours = sum(seconds(tagger.tag_batch, batch) for batch in batches(texts))
+        fast, slow = each_rate(fastest, sample(texts, size)), each_rate(textbook, sample(texts, size // 30))
+        return ours, characters(texts) / fast, characters(texts) / slow
 
     def row(name: str, total: int, ours: float, fast: float, slow: float) -> list[str]:
         rates = [rate(total / each) for each in (ours, fast, slow)]
@@ -32,10 +38,8 @@ def speeds(
 
     measured = []
     for genre, texts in genres.items():
-        total = characters(texts)
-        ours = sum(seconds(tagger.tag_batch, batch) for batch in batches(texts))
-        fast, slow = each_rate(fastest, sample(texts, size)), each_rate(textbook, sample(texts, size // 30))
-        measured.append((total, ours, total / fast, total / slow))
+        turns = [turn(texts) for _ in range(TURNS)]
+        measured.append((characters(texts), *map(statistics.median, zip(*turns, strict=True))))
         yield row(genre, *measured[-1])
     yield row("all of silver", *map(sum, zip(*measured[1:], strict=True)))
 

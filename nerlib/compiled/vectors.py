@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 from numpy.typing import DTypeLike
 
+from nerlib.compiled.kernels import kernel
+
 VECTOR_BYTES = 64
 _INT32 = ir.IntType(32)
 
@@ -26,11 +28,19 @@ def aligned_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
     return room[skip : skip + size]
 
 
+@kernel
+def aligned_rows(count: int, width: int, dtype: DTypeLike) -> np.ndarray:
+    """Rows for a kernel to fill, from the start of a cache line. A vector that straddles two lines costs double."""
+    room = np.empty(count * width + VECTOR_BYTES, dtype)
+    skip = -np.int64(room.ctypes.data) % VECTOR_BYTES // room.itemsize
+    return room[skip : skip + count * width].reshape(count, width)
+
+
 class Vector(types.Type):
-    def __init__(self, dtype: Any) -> None:
+    def __init__(self, dtype: Any, lanes: int | None = None) -> None:
         self.dtype = dtype
-        self.lanes = VECTOR_BYTES * 8 // dtype.bitwidth
-        super().__init__(f"Vector({dtype})")
+        self.lanes = lanes or VECTOR_BYTES * 8 // dtype.bitwidth
+        super().__init__(f"Vector({dtype}, {self.lanes})")
 
 
 @register_model(Vector)
@@ -70,6 +80,13 @@ def _call(builder: Any, name: str, result: Any, *arguments: Any, flags: tuple[st
     return builder.call(cgutils.get_or_insert_function(builder.module, signature, name), arguments, fastmath=flags)
 
 
+def _convert(builder: Any, value: Any, source: Any, target: Any, result: Any) -> Any:
+    """From signed integers or floats of the type `source`. Integers only ever widen."""
+    if isinstance(source, types.Integer):
+        return (builder.sext if isinstance(target, types.Integer) else builder.sitofp)(value, result)
+    return (builder.fpext if source.bitwidth < target.bitwidth else builder.fptrunc)(value, result)
+
+
 @intrinsic
 def lanes(typing: Any, array: Any) -> Any:
     """How many of the array's elements a vector holds."""
@@ -88,16 +105,28 @@ def load(typing: Any, array: Any, index: Any) -> Any:
 
 @intrinsic
 def load_like(typing: Any, array: Any, index: Any, like: Any) -> Any:
-    """Load signed integers or floats of any width, and convert them to the type of the float vector `like`."""
+    """Load signed integers or floats of any width, and convert them to the type of the vector `like`."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         loaded = builder.load(_address(context, builder, signature, arguments, like.lanes), align=1)
-        if isinstance(array.dtype, types.Integer):
-            return builder.sitofp(loaded, arguments[2].type)
-        convert = builder.fpext if array.dtype.bitwidth < like.dtype.bitwidth else builder.fptrunc
-        return convert(loaded, arguments[2].type)
+        return _convert(builder, loaded, array.dtype, like.dtype, arguments[2].type)
 
     return like(array, index, like), emit
+
+
+@intrinsic
+def convert(typing: Any, vector: Any, like: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _convert(builder, arguments[0], vector.dtype, like.dtype, arguments[1].type)
+
+    return like(vector, like), emit
+
+
+@intrinsic
+def empty_sum(typing: Any, array: Any) -> Any:
+    """16 zeros, to which rows of float32 or int8 can be added. Sums of int8 are int16, which can only be added."""
+    vector = Vector(types.int16 if array.dtype == types.int8 else types.float32, Vector(types.float32).lanes)
+    return vector(array), lambda context, *_: context.get_constant_null(vector)
 
 
 @intrinsic
@@ -211,6 +240,8 @@ def _define(operators: tuple[Any, ...], instruction: str) -> None:
     @intrinsic
     def apply(typing: Any, left: Any, right: Any) -> Any:
         def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            if isinstance(left.dtype, types.Integer):
+                return getattr(builder, instruction.removeprefix("f"))(*arguments)
             return getattr(builder, instruction)(*arguments, flags=("contract",))
 
         return left(left, right), emit

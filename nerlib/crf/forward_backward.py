@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from nerlib.compiled.kernels import inline, kernel, step
-from nerlib.compiled.vectors import exp, lanes, largest, load, maximum, splat, store, total
+from nerlib.compiled.vectors import aligned_rows, exp, lanes, largest, load, maximum, splat, store, total
 from nerlib.crf.lattice import Lattice, longest_sequence, step_into
 
 # Below this, the scaled sums may have lost paths to underflow.
@@ -57,8 +57,10 @@ def _posteriors(
 @kernel
 def make_workspace(length: int, transitions: np.ndarray) -> Workspace:
     steps, labels, width = transitions.shape
-    rows = np.empty((4, length, width), transitions.dtype)
-    factors = np.zeros((2, min(steps, length), labels, width), transitions.dtype)
+    rows = aligned_rows(4 * length, width, transitions.dtype).reshape(4, length, width)
+    steps = min(steps, length)
+    factors = aligned_rows(2 * steps * labels, width, transitions.dtype).reshape(2, steps, labels, width)
+    factors[:] = 0
     return Workspace(rows[0], factors[0], factors[1], rows[1], rows[2], rows[3], np.empty(length, transitions.dtype))
 
 

@@ -4,13 +4,14 @@ A path's score is the sum of its emissions and transitions, and -inf forbids a l
 the label count rounded up to whole vectors, with -inf in the spare lanes.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from nerlib.compiled.kernels import inline
-from nerlib.compiled.vectors import VECTOR_BYTES
+from nerlib.compiled.vectors import VECTOR_BYTES, aligned_zeros, lanes, load, store
 
 
 class Lattice(NamedTuple):
@@ -36,10 +37,10 @@ class Mask(NamedTuple):
 
 def widen(scores: np.ndarray, dtype: DTypeLike) -> np.ndarray:
     """A copy of `scores[..., labels]` as `[..., width]`."""
-    lanes = VECTOR_BYTES // np.dtype(dtype).itemsize
-    labels = scores.shape[-1]
-    wide = np.full((*scores.shape[:-1], -(-labels // lanes) * lanes), -np.inf, dtype)
-    wide[..., :labels] = scores
+    labels, in_vector = scores.shape[-1], VECTOR_BYTES // np.dtype(dtype).itemsize
+    shape = (*scores.shape[:-1], -(-labels // in_vector) * in_vector)
+    wide = aligned_zeros(math.prod(shape), dtype).reshape(shape)
+    wide[..., :labels], wide[..., labels:] = scores, -np.inf
     return wide
 
 
@@ -67,6 +68,6 @@ def longest_sequence(bounds: np.ndarray) -> int:
 @inline
 def mask_ends(emissions: np.ndarray, start: int, end: int, mask: Mask) -> None:
     """Forbid the labels with which the non-empty sequence from `start` to `end` may not begin or finish."""
-    for label in range(len(mask.steps)):
-        emissions[start, label] += mask.first[label]
-        emissions[end - 1, label] += mask.last[label]
+    for lane in range(0, emissions.shape[1], lanes(emissions)):
+        store(emissions, (start, lane), load(emissions, (start, lane)) + load(mask.first, lane))
+        store(emissions, (end - 1, lane), load(emissions, (end - 1, lane)) + load(mask.last, lane))

@@ -13,8 +13,20 @@ import pyarrow as pa
 
 from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.compiled.pinned import Pinned, pin
-from nerlib.compiled.vectors import VECTOR_BYTES, aligned_zeros, lanes, load, load_like, prefetch, splat, store
-from nerlib.crf.lattice import Lattice, Mask, mask_ends
+from nerlib.compiled.vectors import (
+    VECTOR_BYTES,
+    aligned_rows,
+    aligned_zeros,
+    convert,
+    empty_sum,
+    lanes,
+    load,
+    load_like,
+    prefetch,
+    splat,
+    store,
+)
+from nerlib.crf.lattice import Lattice, Mask, mask_ends, widen
 from nerlib.features.characters import Recipe, fill_columns, ids_by_raw_value, make_recipe
 from nerlib.features.index import TemplateIndex
 from nerlib.features.keys import KEY_LIMIT, KeyTable, find_keys
@@ -27,6 +39,7 @@ _DIRECT_KEYS = 1 << 23  # A group with no more possible keys than this needs no 
 _CACHED_BYTES = 1 << 18  # The rows of a larger group are prefetched,
 _LOOK_AHEAD = 32  # this many slots early.
 _TOGETHER = 4  # positions that share each pass over the templates
+_SUMMED_IN_16_BITS = 256  # weights of 8 bits
 
 _CELL = np.dtype([("column", "i8"), ("shift", "i8"), ("multiplier", "i8")])
 _TEMPLATE = np.dtype([("group", "u8"), ("slot", "u8"), ("offset", "u8")])
@@ -42,7 +55,7 @@ class LookupTables(NamedTuple):
     cells: np.ndarray  # _CELL; a group's key is the sum of its cells' ids times their multipliers
     templates: np.ndarray  # _TEMPLATE: its weights are `offset` into the row found `slot` after the margin's first slot
     distant: np.ndarray  # _TEMPLATE: what to prefetch
-    direct: np.ndarray  # int32: the number of each key, or -1
+    direct: np.ndarray  # uint32: where the row of each key begins
     hashed: np.ndarray  # the slots of KeyTables
     weights: np.ndarray  # int8 or float32; for each group a row of zeros, then a row for each key
     scale: float
@@ -84,12 +97,13 @@ def _group(templates: TemplateSet) -> dict[tuple[Cell, ...], list[Template]]:
 def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask, segmenter: Segmenter) -> LookupTables:
     columns, families, width = index.templates.columns, index.templates.families, len(mask.anywhere)
     margin = max((abs(cell.shift) for template in index.templates.templates for cell in template.cells), default=0)
-    labels, transitions = weights.shape[1], mask.steps[np.newaxis].copy()
-    transitions[0, :, :labels] += weights[:labels] * scale
-    weights = weights[labels:].astype(np.int8 if weights.dtype == np.int8 else np.float32, copy=False)
+    labels = weights.shape[1]
+    transitions = widen(mask.steps[np.newaxis, :, :labels] + weights[:labels] * scale, np.float32)
+    is_narrow = weights.dtype == np.int8 and len(index.templates.templates) <= _SUMMED_IN_16_BITS
+    weights = weights[labels:].astype(np.int8 if is_narrow else np.float32, copy=False)
     groups, templates, distant, placements = [], [], [], []
     cells: list[tuple[int, int, int]] = []
-    direct: list[np.ndarray] = [np.empty(0, np.int32)]
+    direct: list[np.ndarray] = [np.empty(0, np.uint32)]
     hashed: list[np.ndarray] = [np.empty((0, 2), np.int64)]
     size = 0
     for group, (shape, members) in enumerate(_group(index.templates).items()):
@@ -98,20 +112,19 @@ def _compile(index: TemplateIndex, weights: np.ndarray, scale: float, mask: Mask
         row_size = _aligned(len(members) * width, weights.itemsize)
         is_hashed = math.prod(radices) > _DIRECT_KEYS
         table = KeyTable(sum(len(index.values[families.index(each.family)]) for each in members) // 2)
-        numbered = np.full(0 if is_hashed else math.prod(radices), -1, np.int32)
+        by_key = np.full(0 if is_hashed else math.prod(radices), size, np.uint32)
         for place, template in enumerate(members):
             family = families.index(template.family)
             keys = index.values[family] @ multipliers
-            numbers = table.add(keys)
+            rows = size + row_size * (table.add(keys).astype(np.int64) + 1)
             if not is_hashed:
-                numbered[keys] = numbers
-            rows = size + place * width + row_size * (numbers.astype(np.int64) + 1)
-            placements.append((index.first_features[family], rows))
+                by_key[keys] = rows
+            placements.append((index.first_features[family], rows + place * width))
             templates.append((group, margin + _lowest_shift(template), place * width))
 
         store_in = hashed if is_hashed else direct
         first_key = sum(map(len, store_in))
-        store_in.append(table.compacted() if is_hashed else numbered)
+        store_in.append(table.compacted() if is_hashed else by_key)
         groups.append(
             (len(cells), len(cells) + len(shape), is_hashed, first_key, first_key + len(store_in[-1]), size, row_size)
         )
@@ -189,7 +202,7 @@ def look_up(pinned: Pinned[LookupTables], sentences: Texts, words: Words) -> Lat
     for group in range(len(rows)):
         _find_rows(tables, group, columns, keys, numbers, rows[group])
 
-    emissions = np.empty((len(codes) + _TOGETHER, len(tables.mask.anywhere)), np.float32)
+    emissions = aligned_rows(len(codes) + _TOGETHER, len(tables.mask.anywhere), np.float32)
     for sentence in range(len(bounds) - 1):
         start, end = bounds[sentence], bounds[sentence + 1]
         _add_rows(tables, rows, start + 2 * margin * sentence, end - start, emissions[start:])
@@ -222,17 +235,17 @@ def _find_rows(
             keys[slot] += ids[slot] * multiplier
     if group.hashed:
         find_keys(tables.hashed[group.first_key : group.end_key], keys, numbers)
+        first_weight, row_size = group.first_weight, group.row_size
+        for slot in range(len(keys)):
+            rows[slot] = first_weight + (numbers[slot] + 1) * row_size
     else:
         direct = tables.direct[group.first_key : group.end_key]
         for slot in range(len(keys)):
-            numbers[slot] = direct[np.uint64(keys[slot])]
-    first_weight, row_size = group.first_weight, group.row_size
-    for slot in range(len(keys)):
-        rows[slot] = first_weight + (numbers[slot] + 1) * row_size
+            rows[slot] = direct[np.uint64(keys[slot])]
     for slot in range(min(len(keys), _LOOK_AHEAD + tables.margins.shape[1])):  # `_add_rows` fetches the later ones.
         prefetch(tables.weights, rows[slot])
     for slot in range(len(keys), len(rows)):
-        rows[slot] = first_weight
+        rows[slot] = group.first_weight
 
 
 @step
@@ -245,16 +258,16 @@ def _add_rows(tables: LookupTables, rows: np.ndarray, first_slot: int, length: i
             for each in range(_TOGETHER):
                 prefetch(weights, rows[ahead.group, slot + np.uint64(each)] + ahead.offset)
         for lane in range(0, emissions.shape[1], lanes(emissions)):
-            first = second = third = fourth = splat(emissions, 0)
+            first = second = third = fourth = empty_sum(weights)
             for template in tables.templates:
                 group, slot = template.group, np.uint64(first_slot + position) + template.slot
                 offset = template.offset + np.uint64(lane)
-                first += load_like(weights, rows[group, slot] + offset, scale)
-                second += load_like(weights, rows[group, slot + np.uint64(1)] + offset, scale)
-                third += load_like(weights, rows[group, slot + np.uint64(2)] + offset, scale)
-                fourth += load_like(weights, rows[group, slot + np.uint64(3)] + offset, scale)
+                first += load_like(weights, rows[group, slot] + offset, first)
+                second += load_like(weights, rows[group, slot + np.uint64(1)] + offset, second)
+                third += load_like(weights, rows[group, slot + np.uint64(2)] + offset, third)
+                fourth += load_like(weights, rows[group, slot + np.uint64(3)] + offset, fourth)
             spare = load(tables.mask.anywhere, lane)
-            store(emissions, (position, lane), first * scale + spare)
-            store(emissions, (position + 1, lane), second * scale + spare)
-            store(emissions, (position + 2, lane), third * scale + spare)
-            store(emissions, (position + 3, lane), fourth * scale + spare)
+            store(emissions, (position, lane), convert(first, scale) * scale + spare)
+            store(emissions, (position + 1, lane), convert(second, scale) * scale + spare)
+            store(emissions, (position + 2, lane), convert(third, scale) * scale + spare)
+            store(emissions, (position + 3, lane), convert(fourth, scale) * scale + spare)

@@ -8,12 +8,12 @@ every other term.
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
-from numba import int64, uint64
+from numba import uint64
 from numba.cpython.unsafe.numbers import leading_zeros, trailing_zeros
 
 from nerlib.compiled.kernels import inline, kernel, step
 from nerlib.compiled.masks import at_least
-from nerlib.compiled.vectors import VECTOR_BYTES, largest, load, maximum, splat, store
+from nerlib.compiled.vectors import VECTOR_BYTES, aligned_rows, aligned_zeros, largest, load, maximum, splat, store
 from nerlib.segment.dictionary import FIRST_HAN, LAST_HAN
 
 State: TypeAlias = tuple[str, str]
@@ -98,16 +98,9 @@ def build_hmm(
 
 def align(hmm: Hmm) -> Hmm:
     """The same tables, placed so that no vector straddles two cache lines."""
-    rows = _aligned_rows(_STATES + 4)
+    rows = aligned_zeros((_STATES + 4) * _STATES, np.float64).reshape(-1, _STATES)
     rows[:] = np.concatenate([hmm.start, hmm.within, hmm.transitions])
     return hmm._replace(start=rows[:2], within=rows[2:4], transitions=rows[4:])
-
-
-@kernel
-def _aligned_rows(count: int) -> np.ndarray:
-    memory = np.empty(count * _STATES + _LANES, np.float64)
-    skipped = -int64(memory.ctypes.data) % VECTOR_BYTES // 8
-    return memory[skipped : skipped + count * _STATES].reshape(count, _STATES)
 
 
 @kernel
@@ -116,7 +109,9 @@ def new_trellis(length: int) -> Trellis:
     bits = 4
     while 1 << 2 * bits < length:
         bits += 1
-    return Trellis(bits, _aligned_rows((1 << bits) + (length >> bits)), _aligned_rows(1 << bits))
+    block = 1 << bits
+    rows = aligned_rows(2 * block + (length >> bits), _STATES, np.float64)
+    return Trellis(bits, rows[block:], rows[:block])
 
 
 @inline

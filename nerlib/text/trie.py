@@ -17,6 +17,7 @@ NONE = -1
 
 # The columns of a node. CHILDREN has bit `code % 32` set for each child, which saves most failing look-ups.
 _PARENT, _CODE, _WORD, _CHILDREN = range(4)
+_SLOT = _PARENT
 _EMPTY, _ROOT = -1, -2  # values of _PARENT
 _WINDOW = 256  # walks that advance together
 
@@ -24,6 +25,8 @@ _WINDOW = 256  # walks that advance together
 class Trie(NamedTuple):
     nodes: np.ndarray  # int32[slots, 4]
     shorter: np.ndarray  # int32[words]: the longest other word that begins this one, or NONE
+    # int32[code point, 4]: a copy of the root's child, with its slot in place of its parent. The last is no child.
+    firsts: np.ndarray
 
 
 def build_trie(words: Texts) -> Trie:
@@ -31,9 +34,15 @@ def build_trie(words: Texts) -> Trie:
 
     Earlier words are found a little sooner.
     """
-    trie = Trie(np.full((len(words.codes) * 3 // 2 + 1, 4), NONE, np.int32), np.empty(len(words.bounds) - 1, np.int32))
-    _insert_words(trie, words.codes, words.bounds)
-    return trie
+    nodes = np.full((len(words.codes) * 3 // 2 + 1, 4), NONE, np.int32)
+    shorter = np.empty(len(words.bounds) - 1, np.int32)
+    _insert_words(nodes, shorter, words.codes, words.bounds)
+    slots = np.flatnonzero(nodes[:, _PARENT] == _ROOT)
+    codes = nodes[slots, _CODE]
+    firsts = np.full((codes.max(initial=0) + 2, 4), NONE, np.int32)
+    firsts[:, _CHILDREN] = 0
+    firsts[codes], firsts[codes, _SLOT] = nodes[slots], slots
+    return Trie(nodes, shorter, firsts)
 
 
 @inline
@@ -58,8 +67,8 @@ def _probe(nodes: np.ndarray, parent: int, code: int) -> int:
 
 
 @kernel
-def _insert_words(trie: Trie, codes: np.ndarray, bounds: np.ndarray) -> None:
-    nodes, reached = trie.nodes, trie.shorter
+def _insert_words(nodes: np.ndarray, shorter: np.ndarray, codes: np.ndarray, bounds: np.ndarray) -> None:
+    reached = shorter  # Until the end, it holds each word's node.
     for first in range(0, len(reached), _WINDOW):
         last = min(first + _WINDOW, len(reached))
         longest = 0
@@ -84,7 +93,7 @@ def _insert_words(trie: Trie, codes: np.ndarray, bounds: np.ndarray) -> None:
         node = _ROOT if reached[word] == _ROOT else nodes[reached[word], _PARENT]
         while node != _ROOT and nodes[node, _WORD] == NONE:
             node = nodes[node, _PARENT]
-        trie.shorter[word] = NONE if node == _ROOT else nodes[node, _WORD]
+        shorter[word] = NONE if node == _ROOT else nodes[node, _WORD]
 
 
 @inline
@@ -117,23 +126,27 @@ def longest_words(trie: Trie, codes: np.ndarray, wanted: np.ndarray | None) -> n
     longest = np.empty(len(codes), np.int32)
     walks = np.empty((_WINDOW, 4), np.int64)
     for first in range(0, len(codes), _WINDOW):
-        _walk_window(trie.nodes, codes, wanted, first, walks, longest)
+        _walk_window(trie, codes, wanted, first, walks, longest)
     return longest
 
 
 @step
 def _walk_window(
-    nodes: np.ndarray, codes: np.ndarray, wanted: np.ndarray | None, first: int, walks: np.ndarray, longest: np.ndarray
+    trie: Trie, codes: np.ndarray, wanted: np.ndarray | None, first: int, walks: np.ndarray, longest: np.ndarray
 ) -> None:
     """Walk from each position, all by one probe at a time, so that cache misses overlap and no branch waits for one.
 
     A walk is its start, the position that it looks for, the node that it has reached, and the slot to probe.
     """
+    nodes, firsts = trie.nodes, trie.firsts
     count, last = int64(0), len(codes) - 1
     for start in range(first, min(first + _WINDOW, len(codes))):
-        _queue(walks, count, start, start, int64(_ROOT), int64(_home(nodes, _ROOT, codes[uint64(start)])))
-        longest[uint64(start)] = NONE
-        count += 1 if wanted is None else wanted[uint64(start)]
+        is_wanted = True if wanted is None else wanted[uint64(start)]
+        row = uint64(min(codes[uint64(start)], len(firsts) - 1))
+        longest[uint64(start)] = choose(is_wanted, firsts[row, _WORD], NONE)
+        slot, following = int64(firsts[row, _SLOT]), codes[uint64(min(start + 1, last))]
+        _queue(walks, count, start, start + 1, slot, int64(_home(nodes, slot, following)))
+        count += is_wanted & (start < last) & firsts[row, _CHILDREN] >> (following & 31)
     while count:
         for walk in range(count):
             prefetch(nodes, (walks[walk, 3], 0))

@@ -25,7 +25,9 @@ def enumerate_paths(emissions, transitions):
 @pytest.mark.parametrize(("dtype", "tolerance"), [(np.float64, 1e-9), (np.float32, 1e-5)])
 @pytest.mark.parametrize("spread", [1, 30, 1e4])
 @pytest.mark.parametrize("per_position", [False, True])
-@pytest.mark.parametrize(("labels", "lengths"), [(1, [3]), (3, [5, 0, 1, 2]), (9, [1, 3]), (19, [2, 3]), (40, [2])])
+@pytest.mark.parametrize(
+    ("labels", "lengths"), [(1, [3]), (3, [5, 0, 1, 2, 0, 4, 1, 3, 2]), (9, [1, 3]), (19, [2, 3]), (40, [2])]
+)
 def test_agrees_with_every_path_enumerated(labels, lengths, per_position, spread, dtype, tolerance):
     random = np.random.default_rng(labels)
     bounds = np.cumsum([0, *lengths])

@@ -49,6 +49,16 @@ def test_the_fast_layout_gives_the_plain_lattice(text, labels, dtype):
         np.testing.assert_array_equal(got, expected)
 
 
+@pytest.mark.parametrize("count", [256, 300])
+def test_sums_of_small_weights_never_overflow(count):
+    templates = parse_templates("\n".join(f"U{number}:%x[0,char]" for number in range(count)), "test")
+    sentences, words, frame = read(templates, ["好"], segmenter := Segmenter())
+    index = count_features(templates, frame).features
+    weights = np.tile(np.array([127, -128], np.int8), (index.row_count(2), 1))
+    lattice = Lookup(index, weights, 1.0, make_mask(2, np.float32), segmenter)(sentences, words).lattice
+    assert lattice.emissions[0, :2].tolist() == [127 * count, -128 * count]
+
+
 def test_columns_of_a_sentence():
     templates = parse_templates(EVERY_COLUMN, "test")
     columns = read(templates, ["北京大学的B2", "好"], Segmenter())[2].columns
