@@ -153,7 +153,7 @@ def _run_rounds(runner: Runner, work: Work, shards: int, report: Callable[[str],
         else:
             work.clear("round-", keep=[name])
         with runner.pipeline() as pipeline:
-            Rounds(work, shards, number, count, threads).add_to(pipeline)
+            Rounds(work, shards, optimiser.shape, number, count, threads).add_to(pipeline)
 
 
 def _check(keywords: dict[str, Any], data: Sequence[str]) -> Options:
@@ -192,7 +192,7 @@ def _build_only(runner: Runner, work: Work, options: Options) -> None:
     with runner.pipeline() as pipeline:
         add_reading(pipeline, work, [Source(0, "", 0, 1.0)], options.reading, BLOCK_BYTES)
         Preparation(work, work, [Block("", 0, 0, 1, 1.0)], shards).add_to(pipeline)
-        Rounds(work, shards, 0, _rounds_a_job(runner)).add_to(pipeline)
+        Rounds(work, shards, (0, 0), 0, _rounds_a_job(runner)).add_to(pipeline)
 
 
 def _absolute(path: str) -> str:

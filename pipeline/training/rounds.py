@@ -49,6 +49,7 @@ def is_finished(optimiser: Lbfgs, progress: Progress) -> bool:
 class Rounds:
     work: Work
     shards: int
+    shape: tuple[int, int]  # of the table of weights
     first: int
     count: int
     threads: int | None = None  # for the optimiser's step
@@ -91,8 +92,7 @@ class Rounds:
     def _sum(self, group: _Group, level: int, width: int) -> _Task:
         key, (number, *_) = group
         with cancellable():
-            partials, labels = self._partials(number, level, range(width)[key * _FAN_IN :][:_FAN_IN]), self._plan.labels
-            total = sum_partials(partials, self.work.load_again("features").features.row_count(labels), labels)
+            total = sum_partials(self._partials(number, level, range(width)[key * _FAN_IN :][:_FAN_IN]), *self.shape)
             self.work.hand_over(f"{_round(number)}sum-{level + 1}-{key}", total)
         return key // _FAN_IN, number
 
